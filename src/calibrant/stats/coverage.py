@@ -1,0 +1,119 @@
+"""Logs in which only some rows have labels: weight those up to the traffic, and find blind spots."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+from scipy.special import xlogy
+
+from calibrant.stats.binning import Binning
+from calibrant.stats.estimate import Estimate, Floats
+from calibrant.stats.tally import Tally, ratio, segment_sums
+
+# A bin is split where the rate of labelling changes by a likelihood-ratio statistic over this.
+# Labelling at random gets there in about one bin in 200, the search for the place included.
+_CHANGE_STATISTIC = 15.0
+_MAX_SPLIT_DEPTH = 6
+
+
+@dataclass(frozen=True)
+class Unlabelled:
+    """Rows with no label yet, for each distinct confidence in ascending order."""
+
+    confidence: Floats
+    rows: Floats
+    unreachable: Floats
+    """Those among them that had no chance of being labelled."""
+
+
+@dataclass(frozen=True, slots=True)
+class BlindRange:
+    """Confidences that have traffic which no label speaks for."""
+
+    low: float
+    high: float
+    rows: int
+
+
+@dataclass(frozen=True)
+class Coverage:
+    tally: Tally
+    """The labelled rows, weighted to stand for all traffic outside the blind ranges."""
+    traffic: Floats
+    """Rows in each bin, labelled or not."""
+    blind: tuple[BlindRange, ...]
+    blind_share: float
+
+    @property
+    def highest_blind(self) -> float:
+        return self.blind[-1].high if self.blind else -1.0
+
+    @property
+    def top_is_blind(self) -> bool:
+        return bool(self.highest_blind >= self.tally.confidence[-1])
+
+    def widen(self, error: Estimate) -> Estimate:
+        """Allow for blind traffic being anything from exactly right to wholly wrong."""
+        blind, seen = self.blind_share, 1 - self.blind_share
+        return Estimate(error.value, max(0.0, seen * error.low - blind), seen * error.high + blind)
+
+
+def cover(tally: Tally, unlabelled: Unlabelled, binning: Binning, *, weighted: bool) -> Coverage:
+    """Relate labels to traffic. If `weighted`, the tally's weights are known and are kept."""
+    if not len(unlabelled.confidence):
+        return Coverage(tally, segment_sums(tally.rows, binning.bounds(tally.confidence)), (), 0.0)
+
+    confidence = np.union1d(tally.confidence, unlabelled.confidence)
+    at_labelled = np.searchsorted(confidence, tally.confidence)
+    at_unlabelled = np.searchsorted(confidence, unlabelled.confidence)
+    labels, waiting, unreachable = np.zeros((3, len(confidence)))
+    labels[at_labelled] = tally.rows
+    waiting[at_unlabelled] = unlabelled.rows
+    unreachable[at_unlabelled] = unlabelled.unreachable
+    traffic = labels + waiting
+
+    bins = binning.bounds(confidence)
+    ends = [end for start, stop in pairwise(bins) for end in _strata(labels, traffic, start, stop)]
+    strata = np.array([0, *ends])
+    weight = ratio(segment_sums(traffic, strata), segment_sums(labels, strata))
+    weight = np.repeat(weight, np.diff(strata))
+    blind = np.where(weight == 0, waiting, unreachable)
+
+    edges = np.flatnonzero(np.diff(blind > 0, prepend=False, append=False)).reshape(-1, 2)
+    return Coverage(
+        tally=tally if weighted else tally.reweighted(weight[at_labelled]),
+        traffic=segment_sums(traffic, bins),
+        blind=tuple(
+            BlindRange(float(confidence[a]), float(confidence[b - 1]), round(blind[a:b].sum()))
+            for a, b in edges
+        ),
+        blind_share=float(blind.sum() / traffic.sum()),
+    )
+
+
+def _strata(
+    labels: Floats, traffic: Floats, start: int, stop: int, depth: int = 0
+) -> Iterator[int]:
+    """The ends of runs with a steady rate of labelling.
+
+    A bin alone is too coarse: with escalation under 0.95, labels at 0.92 would speak for 0.99.
+    """
+    if stop - start > 1 and depth < _MAX_SPLIT_DEPTH:
+        labelled, rows = labels[start:stop].cumsum(), traffic[start:stop].cumsum()
+        gain = (
+            _log_likelihood(labelled[:-1], rows[:-1])
+            + _log_likelihood(labelled[-1] - labelled[:-1], rows[-1] - rows[:-1])
+            - _log_likelihood(labelled[-1:], rows[-1:])
+        )
+        if 2 * gain.max() > _CHANGE_STATISTIC:
+            cut = start + 1 + int(gain.argmax())
+            yield from _strata(labels, traffic, start, cut, depth + 1)
+            yield from _strata(labels, traffic, cut, stop, depth + 1)
+            return
+    yield stop
+
+
+def _log_likelihood(labelled: Floats, rows: Floats) -> Floats:
+    rate = labelled / rows
+    return xlogy(labelled, rate) + xlogy(rows - labelled, 1 - rate)
