@@ -1,0 +1,1 @@
+"""Files and frames in; tallies and the unusable rows out."""

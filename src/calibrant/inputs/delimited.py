@@ -1,0 +1,165 @@
+"""CSV and TSV: the separator, the header row, and the line that each record is on."""
+
+import csv
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import chain, islice
+
+from calibrant.errors import CalibrantError
+from calibrant.inputs import limits
+from calibrant.inputs.names import simplified
+from calibrant.inputs.table import DataIssue, Place, Table
+from calibrant.inputs.text import TextFile
+from calibrant.inputs.workspace import Workspace, literal, path_literal
+
+_SEPARATORS = ",;\t|"
+# DuckDB logs a skipped line once for each missing field and each scan.
+_REJECTS_KEPT = 50 * limits.MALFORMED_LINES
+_FAULTS = {
+    "TOO MANY COLUMNS": "the line has more fields than the header",
+    "MISSING COLUMNS": "the line has fewer fields than the header",
+    "UNQUOTED VALUE": "the line has a misplaced quotation mark",
+}
+
+csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_BYTES))
+
+
+def header_score(cells: Iterable[object], wanted: Collection[str]) -> int:
+    """How many of the `wanted` simplified names a row holds."""
+    return len({simplified(cell[:200]) for cell in cells if isinstance(cell, str)} & set(wanted))
+
+
+class DelimitedTable(Table):
+    """Every field is read as text; a line that does not fit the header is skipped and listed."""
+
+    def __init__(
+        self, text: TextFile, wanted: Collection[str], workspace: Workspace, unit: str = "line"
+    ) -> None:
+        text.check_line_length()
+        self.name, self.estimated_rows = text.name, text.estimated_lines
+        self._text, self._workspace, self._unit = text, workspace, unit
+        self._rejects = workspace.fresh_name("rejects")
+        with text.open() as file:
+            top = list(islice(_until_size(file, limits.MEGABYTE), limits.ROWS_ABOVE_HEADER + 2))
+        self._separator, self._skipped, self._header = _find_header(top, wanted)
+        if len(self._header) > limits.COLUMNS:
+            raise CalibrantError(f"{self.name} has over the limit of {limits.COLUMNS:,} columns.")
+        self.columns = tuple(name.strip() for name in self._header)
+
+    def _scan(self, columns: Collection[str]) -> str:
+        fields = ", ".join(f"c{index}: 'VARCHAR'" for index in range(len(self.columns)))
+        return f"""read_csv({path_literal(self._text.path)}, auto_detect = false, header = false,
+            skip = {self._skipped}, columns = {{{fields}}}, delim = {literal(self._separator)},
+            quote = '"', escape = '"', compression = 'none', hive_partitioning = false,
+            max_line_size = {limits.LINE_BYTES + 2}, buffer_size = {limits.LINE_BYTES + 1024},
+            store_rejects = true, rejects_limit = {_REJECTS_KEPT},
+            rejects_table = '{self._rejects}', rejects_scan = '{self._rejects}_scans')"""
+
+    def _expression(self, column: str) -> str:
+        return f"c{self.columns.index(column)}"
+
+    def _is_data(self, columns: Collection[str]) -> str:
+        """Neither a row of bare separators nor the header again, as joined files have."""
+        first = self.columns.index(next(iter(columns)))
+        fields = ", ".join(f"c{index}" for index in range(len(self.columns)))
+        return (
+            f"coalesce(c{first} <> {literal(self._header[first])}, coalesce({fields}) IS NOT NULL)"
+        )
+
+    def malformed(self) -> list[DataIssue]:
+        faults = {record: fault for record, fault in self._skipped_records().items() if fault}
+        issues = []
+        for record, first, last in self._spans() if faults else ():
+            if record not in faults:
+                continue
+            if last > first:
+                raise CalibrantError(
+                    f"{self.name}, line {first}: a quotation mark runs on to line {last} and the "
+                    "result does not fit the header, so the rows between cannot be told apart. "
+                    'Close the quote, or double it ("") inside a quoted field.'
+                )
+            reason = _FAULTS.get(faults.pop(record), "the line cannot be parsed")
+            issues.append(DataIssue(reason, f"{self._unit} {first}", self.name, first))
+            if not faults:
+                break
+        if faults:
+            raise CalibrantError(f"{self.name} has quotation marks that do not pair up.")
+        return issues
+
+    def places(self, positions: Collection[int]) -> dict[int, Place]:
+        skipped, wanted = self._skipped_records(), set(positions)
+        starts = (first for record, first, _ in self._spans() if record not in skipped)
+        return {
+            position: Place(f"{self._unit} {line}", line)
+            for position, line in enumerate(islice(starts, max(wanted)), start=1)
+            if position in wanted
+        }
+
+    def _skipped_records(self) -> dict[int, str]:
+        """DuckDB's number for each skipped record, and its fault. Blank ones have none."""
+        rejects = self._workspace.rows(f"""
+            SELECT line, count(*),
+                CASE WHEN regexp_full_match(min(csv_line), '[\\s,;|]*') THEN ''
+                     ELSE min(error_type::VARCHAR) END
+            FROM {self._rejects} GROUP BY line""")
+        if len(rejects) > limits.MALFORMED_LINES or sum(r[1] for r in rejects) >= _REJECTS_KEPT:
+            raise CalibrantError(
+                f"{self.name} has too many lines that do not fit its header of "
+                f"{len(self.columns)} columns (the limit is {limits.MALFORMED_LINES:,}). "
+                "Check the separator, and that fields which contain it are quoted."
+            )
+        return {record: fault for record, _, fault in rejects}
+
+    def _spans(self) -> Iterator[tuple[int, int, int]]:
+        """Each record's number as DuckDB counts them, with its first and last line."""
+        line = record = self._skipped
+        with self._text.open() as file:
+            lines = islice(file, self._skipped, None)
+            for text in lines:
+                record += 1
+                first = line = line + 1
+                if '"' in text:
+                    reader = _reader(chain([text], lines), self._separator)
+                    try:
+                        next(reader)
+                    except csv.Error:  # an open quote ran past the limit on a field's size
+                        yield record, first, line + reader.line_num - 1
+                        return
+                    line += reader.line_num - 1
+                if text != "\n" or len(self.columns) == 1:
+                    yield record, first, line
+
+
+def _reader(lines: Iterable[str], separator: str) -> "csv.Reader":  # type: ignore[name-defined]
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True)
+
+
+def _until_size(lines: Iterable[str], size: int) -> Iterator[str]:
+    for line in lines:
+        yield line
+        if (size := size - len(line)) < 0:
+            return
+
+
+def _find_header(top: Sequence[str], wanted: Collection[str]) -> tuple[str, int, list[str]]:
+    """The separator, the lines up to the header's end, and the header.
+
+    The header is the first row that names the most wanted columns, so titles and notes above it
+    do no harm. When none names any, the widest row serves to list what the file does have.
+    """
+    candidates = []
+    for separator in _SEPARATORS:
+        for start, line in enumerate(top):
+            if separator in line or separator == ",":
+                reader = _reader(top[start:], separator)
+                cells = next(reader)
+                score = header_score(cells, wanted)
+                rank = (score, -start if score else 0, sum(map(bool, cells)), -start)
+                candidates.append((rank, separator, start + reader.line_num, cells))
+                if score >= 2:
+                    break
+    _, separator, skipped, header = max(candidates)
+    # A separator that ends the header alone is no column.
+    below = next(_reader(top[skipped:], separator), [])
+    while len(header) > max(1, len(below)) and not header[-1].strip():
+        header.pop()
+    return separator, skipped, header

@@ -1,0 +1,210 @@
+"""JSON Lines, JSON arrays, and JSON documents that wrap a list of rows."""
+
+import json
+import re
+from collections.abc import Collection, Iterable, Iterator
+from itertools import islice
+from typing import Any
+
+from calibrant.errors import CalibrantError
+from calibrant.inputs import limits
+from calibrant.inputs.delimited import header_score
+from calibrant.inputs.names import simplified
+from calibrant.inputs.table import Place, Table
+from calibrant.inputs.text import TextFile, as_text, check_whole_file_size
+from calibrant.inputs.workspace import Workspace, identifier, literal, path_literal
+
+_SAMPLE_RECORDS = 200
+_SAMPLE_CHARACTERS = limits.MEGABYTE
+_BETWEEN_RECORDS = re.compile(r"[\s,]*")
+_DECODER = json.JSONDecoder()
+
+KeyPath = tuple[str, ...]
+
+
+class JsonTable(Table):
+    """Records need not share their keys: `columns` holds those of the first ones."""
+
+    def __init__(
+        self, text: TextFile, sample: list[Any], layout: str, workspace: Workspace, *, lines: bool
+    ) -> None:
+        self.name = text.name
+        self._text, self._layout, self._workspace, self._lines = text, layout, workspace, lines
+        typical_size = len(json.dumps(sample, separators=(",", ":"))) / max(1, len(sample))
+        self.estimated_rows = text.estimated_lines if lines else round(text.size / typical_size)
+        self._paths: dict[str, KeyPath] = {}
+        self._searched: set[str] = set()
+        self._add(path for row in sample if isinstance(row, dict) for path in _key_paths(row))
+
+    def _add(self, paths: Iterable[KeyPath]) -> None:
+        # DuckDB matches keys in any case, so one spelling stands for all.
+        known = {name.lower() for name in self._paths}
+        for path in dict.fromkeys(paths):
+            if (name := ".".join(path)).lower() not in known:
+                known.add(name.lower())
+                self._paths[name] = path
+        self.columns = tuple(self._paths)
+
+    def _path(self, column: str) -> KeyPath:
+        return self._paths.get(column) or tuple(column.split("."))
+
+    def _scan(self, columns: Collection[str]) -> str:
+        # Nested fields come last, so that an object that is asked for both ways stays JSON.
+        paths = sorted(map(self._path, columns), key=len)
+        types = {path[0].lower(): (path[0], "JSON" if path[1:] else "VARCHAR") for path in paths}
+        fields = ", ".join(f"{literal(key)}: '{kind}'" for key, kind in types.values())
+        return f"""read_json({path_literal(self._text.path)}, format = '{self._layout}',
+            records = true, columns = {{{fields}}}, case_insensitive_keys = true,
+            ignore_errors = true, compression = 'uncompressed', hive_partitioning = false,
+            maximum_object_size = {limits.LINE_BYTES})"""
+
+    def _expression(self, column: str) -> str:
+        key, *inner = self._path(column)
+        if not inner:
+            return identifier(key)
+        pointer = "".join("/" + part.replace("~", "~0").replace("/", "~1") for part in inner)
+        return f"json_extract_string({identifier(key)}, {literal(pointer)})"
+
+    def unseen(self, names: Collection[str]) -> list[str]:
+        settled = self._searched | set(map(simplified, self.columns))
+        return [name for name in names if simplified(name) not in settled]
+
+    def look_for(self, names: Collection[str]) -> None:
+        if not (unseen := self.unseen(names)):
+            return
+        counts = ", ".join(f"count({self._expression(name)})" for name in unseen)
+        [found] = self._workspace.rows(f"SELECT {counts} FROM {self._scan(unseen)}")
+        self._searched.update(map(simplified, unseen))
+        self._add(self._path(name) for name, count in zip(unseen, found, strict=True) if count)
+
+    def places(self, positions: Collection[int]) -> dict[int, Place]:
+        if not self._lines:
+            return super().places(positions)
+        wanted, places = set(positions), {}
+        with self._text.path.open("rb") as file:
+            records = ((line, text) for line, text in enumerate(file, 1) if not text.isspace())
+            for position, (line, text) in enumerate(islice(records, max(wanted)), start=1):
+                if position in wanted:
+                    fault = (
+                        None if _object_on(text) is not None else "the line is not a JSON object"
+                    )
+                    places[position] = Place(f"line {line}", line, fault)
+        return places
+
+
+def open_json(text: TextFile, wanted: Collection[str], workspace: Workspace) -> JsonTable:
+    with text.open() as file:
+        head = file.read(_SAMPLE_CHARACTERS)
+        head += file.readline(limits.LINE_BYTES)
+    try:
+        return _open(text, head.strip(), wanted, workspace)
+    except RecursionError:
+        raise _too_deep() from None
+
+
+def _open(text: TextFile, head: str, wanted: Collection[str], workspace: Workspace) -> JsonTable:
+    if re.match(r"\[\s*\{", head):
+        return JsonTable(text, _leading_values(head[1:]), "array", workspace, lines=False)
+
+    lines = [line for line in head.split("\n", _SAMPLE_RECORDS)[:_SAMPLE_RECORDS] if line.strip()]
+    # Inside a document, an object on a line of its own is indented or ends with a comma.
+    records = [_object_on(line) for line in lines if line.startswith("{")]
+    records = [record for record in records if record is not None]
+    is_document = lines[0].strip() in ("{", "[") or lines[0].startswith("[") or len(lines) == 1
+    if records and not is_document:
+        text.check_line_length()
+        return JsonTable(text, records, "newline_delimited", workspace, lines=True)
+
+    check_whole_file_size(text.name, text.size, "Save it as JSON Lines.")
+    with text.open() as file:
+        content = file.read()
+    try:
+        documents = list(_values(content))
+    except ValueError as error:
+        raise CalibrantError(f"{text.name} is not valid JSON: {error}.") from None
+    rows = documents if len(documents) > 1 else _rows_in(documents[0], text.name, wanted)
+    if not rows:
+        raise CalibrantError(f"{text.name} has no rows.")
+    copy = workspace.fresh_path()
+    copy.write_text("".join(f"{json.dumps(row)}\n" for row in rows), encoding="ascii")
+    flat = as_text(text.name, copy, workspace)
+    return JsonTable(flat, rows[:_SAMPLE_RECORDS], "newline_delimited", workspace, lines=False)
+
+
+def _rows_in(document: Any, name: str, wanted: Collection[str]) -> list[Any]:
+    """Rows from a list of values, an object of equal columns, or an object around a list."""
+    if not isinstance(document, dict):
+        return [{"value": value} for value in document] if isinstance(document, list) else []
+    lists = {key: value for key, value in document.items() if isinstance(value, list) and value}
+    # What stands beside the rows, such as the model's name, holds for each of them.
+    shared = {
+        key: value
+        for key, value in document.items()
+        if simplified(key) in set(wanted) - {"id"} and not isinstance(value, list | dict)
+    }
+    tables = {key: rows for key, rows in lists.items() if isinstance(rows[0], dict)}
+    if header_score(lists.keys() - tables.keys(), wanted):
+        columns = {key: values for key, values in lists.items() if simplified(key) in wanted}
+        if len(set(map(len, columns.values()))) > 1:
+            lengths = ", ".join(f"{key} has {len(values)}" for key, values in columns.items())
+            raise CalibrantError(f"The lists in {name} differ in length: {lengths}.")
+        rows = zip(*columns.values(), strict=True)
+        return [shared | dict(zip(columns, row, strict=True)) for row in rows]
+    if not tables:
+        return [document]
+    scores = {
+        key: header_score(map(".".join, _key_paths(rows[0])), wanted)
+        for key, rows in tables.items()
+    }
+    best = [key for key, score in scores.items() if score == max(scores.values())]
+    if len(best) > 1:
+        raise CalibrantError(
+            f"{name} holds several lists of rows ({', '.join(best[:10])}). "
+            "Save them as one list, with a field that tells them apart."
+        )
+    return [shared | row if isinstance(row, dict) else row for row in tables[best[0]]]
+
+
+def _values(content: str) -> Iterator[Any]:
+    """JSON values that follow one another, with or without commas between."""
+    at = 0
+    while (gap := _BETWEEN_RECORDS.match(content, at)) and gap.end() < len(content):
+        value, at = _DECODER.raw_decode(content, gap.end())
+        yield value
+
+
+def _leading_values(content: str) -> list[Any]:
+    """As many as parse before the sample is full or the text is cut off."""
+    values: list[Any] = []
+    try:
+        values.extend(islice(_values(content), _SAMPLE_RECORDS))
+    except ValueError:
+        return values
+    return values
+
+
+def _object_on(line: str | bytes) -> dict[str, Any] | None:
+    try:
+        value = json.loads(line)
+    except ValueError:
+        return None
+    return value if isinstance(value, dict) else None
+
+
+def _key_paths(value: Any, path: KeyPath = ()) -> Iterator[KeyPath]:
+    """The way to each leaf. A list's first element stands for the rest."""
+    if len(path) > limits.JSON_DEPTH:
+        raise _too_deep()
+    if isinstance(value, dict):
+        for key, inner in value.items():
+            yield from _key_paths(inner, (*path, key))
+    elif isinstance(value, list) and value:
+        yield from _key_paths(value[0], (*path, "0"))
+    else:
+        yield path
+
+
+def _too_deep() -> CalibrantError:
+    return CalibrantError(
+        f"The JSON is nested deeper than the limit of {limits.JSON_DEPTH} levels."
+    )

@@ -1,0 +1,18 @@
+"""Input past these limits is refused. docs/input.md lists them for users."""
+
+MEGABYTE = 1 << 20
+
+LINE_BYTES = 8 * MEGABYTE
+JSON_DEPTH = 128
+COLUMNS = 10_000
+FILES = 2_000
+GROUPS = 10_000
+MALFORMED_LINES = 10_000
+ROWS_ABOVE_HEADER = 100
+# Workbooks, wrapped JSON documents and text that is not UTF-8 are held in memory whole.
+WHOLE_FILE_BYTES = 512 * MEGABYTE
+# A gzip file may unpack to this size, or to this many times its own, whichever is more.
+UNPACKED_BYTES = 1024 * MEGABYTE
+UNPACKED_RATIO = 200
+
+LISTED_ISSUES = 1_000

@@ -1,0 +1,59 @@
+"""Finding a column by name, whatever its case or spacing."""
+
+import difflib
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+
+from calibrant.errors import CalibrantError
+from calibrant.inputs.table import Table
+
+_LISTED_COLUMNS = 40
+
+
+def simplified(name: str) -> str:
+    """
+    >>> simplified(" Is Correct? "), simplified("isCorrect"), simplified("meta.is_correct")
+    ('iscorrect', 'iscorrect', 'meta.iscorrect')
+    """
+    return re.sub(r"[^\w.]|_", "", unicodedata.normalize("NFKC", name).casefold()) or name
+
+
+def find_column(table: Table, name: str) -> str | None:
+    wanted = simplified(name)
+    matches = [column for column in table.columns if simplified(column) == wanted]
+    if len(matches) > 1 and matches.count(name) != 1:
+        raise CalibrantError(
+            f"{table.label} has {len(matches)} columns that could be '{name}' "
+            f"({', '.join(matches)}). Rename all but one."
+        )
+    return name if name in matches else next(iter(matches), None)
+
+
+def require_column(table: Table, names: Sequence[str], option: str) -> str:
+    """The column with the first of `names` that the table has."""
+    column = first_column(table, names)
+    if column is None:
+        table.look_for(names)
+        column = first_column(table, names)
+    if column is None:
+        raise _missing(table, names, option)
+    return column
+
+
+def first_column(table: Table, names: Iterable[str]) -> str | None:
+    return next(filter(None, (find_column(table, name) for name in names)), None)
+
+
+def _missing(table: Table, names: Sequence[str], option: str) -> CalibrantError:
+    columns = [column[:80] for column in table.columns if column]
+    found = ", ".join(columns[:_LISTED_COLUMNS]) or "none"
+    if len(columns) > _LISTED_COLUMNS:
+        found += f" and {len(columns) - _LISTED_COLUMNS} more"
+    near = [column for column in columns if simplified(names[0]) in simplified(column)]
+    near = near or difflib.get_close_matches(names[0], columns)
+    example = f", such as {option} {near[0]}" if near else ""
+    return CalibrantError(
+        f"{table.label} has no column named {' or '.join(map(repr, names[:2]))}. "
+        f"Columns found: {found}. Name the right one with {option}{example}."
+    )

@@ -1,0 +1,173 @@
+"""The query that turns a log's cells into typed rows, each usable or marked with its problem."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from enum import IntEnum
+
+from calibrant.inputs import times, values
+from calibrant.inputs.labels import LabelJoin
+from calibrant.inputs.layout import WATCHED, Layout
+from calibrant.inputs.scale import UNIT, Band, Scale, band_of
+from calibrant.inputs.table import Table
+from calibrant.inputs.values import RIGHT, UNLABELLED, UNREADABLE, WRONG
+from calibrant.inputs.workspace import literal
+from calibrant.stats.estimate import TOLERANCE
+
+
+class Problem(IntEnum):
+    NONE = 0
+    BEFORE_WINDOW = 1
+    """Not a fault: the row is older than `--since`."""
+    BAD_COUNT = 2
+    BAD_TIME = 3
+    NO_CONFIDENCE = 4
+    NOT_A_NUMBER = 5
+    AMBIGUOUS_SCALE = 6
+    OUT_OF_RANGE = 7
+    BAD_OUTCOME = 8
+    BAD_PROBABILITY = 9
+
+
+class Form(IntEnum):
+    PLAIN = 0
+    DECIMAL_COMMA = 1
+    PERCENT_SIGN = 2
+
+
+@dataclass(frozen=True)
+class Conventions:
+    """What can be known about a log only by reading it."""
+
+    scale: Scale = UNIT
+    other_scales: dict[int, Scale] = field(default_factory=dict)
+    """For each `voice` that differs."""
+    day_first: bool = False
+    items_repeat: bool = False
+
+
+@dataclass(frozen=True)
+class RowQuery:
+    tables: list[Table]
+    layout: Layout
+    labels: LabelJoin | None
+    since: datetime | None
+    correct_is_count: bool = False
+    """With `--count`: the correct column holds how many of the rows were right."""
+
+    @property
+    def item(self) -> str | None:
+        """What repeats are told by. Two rows with one id are the same item, unless aggregated."""
+        has_id = self.layout.has("id") and not self.layout.has("count")
+        if self.layout.has("item"):
+            return "coalesce(item::VARCHAR, id::VARCHAR)" if has_id else "item"
+        return "id" if has_id else None
+
+    @property
+    def voice(self) -> str:
+        """One judge in one file, which keeps to one scale."""
+        return f"hash(source, {'key_0' if self.layout.has_judge else 0})"
+
+    @property
+    def weighted(self) -> bool:
+        return self.layout.has("count") or self.layout.has("label_probability")
+
+    def cells(self, *, numbered: bool, first: int | None = None) -> str:
+        """Every table's cells as they are, under the names of their parts."""
+        parts = dict.fromkeys(
+            ["id", *(part for columns in self.layout.columns for part in columns)]
+        )
+        selects = []
+        for source, (table, columns) in enumerate(
+            zip(self.tables, self.layout.columns, strict=True)
+        ):
+            fields = [f"{source} AS source", "position", "late"]
+            for part in parts:
+                cell = part if part in columns else "NULL::VARCHAR"
+                # Files may give a column different types; keys are always text.
+                as_text = len(self.tables) > 1 or part.startswith("key_")
+                fields.append(f"{values.text(cell) if as_text else cell} AS {part}")
+            if self.layout.file_key:
+                fields.append(f"{literal(table.name or '')} AS {self.layout.file_key}")
+            select = table.select(columns, numbered=numbered, unseen=table.unseen(WATCHED))
+            selects.append(f"SELECT {', '.join(fields)} FROM ({select})")
+        return _union(selects) + (f" LIMIT {first}" if first else "")
+
+    def typed(self, conventions: Conventions, *, numbered: bool, first: int | None = None) -> str:
+        """The cells, and beside them: `p`, `outcome`, `n`, `chance` and `problem`."""
+        has = self.layout.has
+        cells = self.cells(numbered=numbered, first=first)
+        if self.labels:
+            cells = self.labels.attach(cells)
+        moment = order = "NULL::INTEGER"
+        if self.since:
+            moment = times.epoch_seconds("time", day_first=conventions.day_first)
+            order = times.date_order("time")
+        parsed = f"""SELECT *, {values.plain_number("confidence")} AS plain, {self._outcomes()},
+            {values.probability("label_probability") if has("label_probability") else 1} AS chance,
+            {moment} AS moment, {order} AS date_order FROM ({cells})"""
+        numbers = f"""SELECT *, coalesce(plain, {values.written_number("confidence")}) AS number,
+            CASE WHEN plain IS NOT NULL THEN {Form.PLAIN}
+                WHEN {values.has_percent_sign("confidence")} THEN {Form.PERCENT_SIGN}
+                WHEN contains({values.text("confidence")}, ',') THEN {Form.DECIMAL_COMMA}
+                ELSE {Form.PLAIN} END AS form FROM ({parsed})"""
+        scaled = f"""SELECT *,
+            if(form = {Form.PERCENT_SIGN}, round(number / 100, 14), {self._unit(conventions)}) AS unit,
+            if(form = {Form.PERCENT_SIGN} AND number IS NOT NULL, {Band.PERCENT_SIGN},
+                {band_of("number")}) AS band FROM ({numbers})"""
+        return f"""SELECT *, CASE WHEN unit <= 0 THEN 0 WHEN unit > 1 THEN 1 ELSE unit END AS p,
+            {self._problem()} AS problem FROM ({scaled})"""
+
+    def _outcomes(self) -> str:
+        n = values.count("count") if self.layout.has("count") else "1"
+        if self.correct_is_count:
+            # Each row becomes two: its right answers and its wrong ones.
+            right = values.count("correct")
+            fits = f"{right} <= {n}"
+            otherwise = f"if({values.is_blank('correct')}, {UNLABELLED}, {UNREADABLE})"
+            return f"""unnest(if({fits}, [{RIGHT}, {WRONG}], [{otherwise}])) AS outcome,
+                unnest(if({fits}, [{right}, {n} - {right}], [{n}])) AS n"""
+        if self.layout.has("prediction"):
+            return f"{values.agreement('prediction', 'label')} AS outcome, {n} AS n"
+        return f"{values.outcome('correct')} AS outcome, {n} AS n"
+
+    def _unit(self, conventions: Conventions) -> str:
+        usual = conventions.scale.to_unit("number")
+        if not conventions.other_scales:
+            return usual
+        cases = ""
+        for scale in dict.fromkeys(conventions.other_scales.values()):
+            voices = (voice for voice, other in conventions.other_scales.items() if other == scale)
+            listed = ", ".join(f"{voice}::UBIGINT" for voice in voices)
+            cases += f" WHEN {self.voice} IN ({listed}) THEN {scale.to_unit('number')}"
+        return f"CASE {cases} ELSE {usual} END"
+
+    def _problem(self) -> str:
+        checks = []
+        if self.since:
+            checks.append((f"moment < {self.since.timestamp()!r}", Problem.BEFORE_WINDOW))
+        if self.layout.has("count"):
+            checks.append(("n IS NULL", Problem.BAD_COUNT))
+        if self.since:
+            checks.append(("moment IS NULL", Problem.BAD_TIME))
+        if self.layout.has("label_probability"):
+            # A row without a label needs no chance of one.
+            bad = f"outcome <> {UNLABELLED} AND NOT coalesce(chance BETWEEN 1e-12 AND 1, false)"
+            checks.append((bad, Problem.BAD_PROBABILITY))
+        in_range = f"unit > {-TOLERANCE!r} AND unit < {1 + TOLERANCE!r}"
+        checks += [
+            (f"{in_range} AND outcome <> {UNREADABLE}", Problem.NONE),
+            (in_range, Problem.BAD_OUTCOME),
+            (values.is_blank("confidence"), Problem.NO_CONFIDENCE),
+            ("number IS NULL OR isnan(number)", Problem.NOT_A_NUMBER),
+            ("unit IS NULL", Problem.AMBIGUOUS_SCALE),
+        ]
+        cases = " ".join(f"WHEN {condition} THEN {problem}" for condition, problem in checks)
+        return f"CASE {cases} ELSE {Problem.OUT_OF_RANGE} END"
+
+
+def _union(selects: list[str]) -> str:
+    """Nested in halves, because the parser limits depth."""
+    if len(selects) <= 50:
+        return " UNION ALL ".join(selects)
+    half = len(selects) // 2
+    return f"({_union(selects[:half])}) UNION ALL ({_union(selects[half:])})"

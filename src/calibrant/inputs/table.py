@@ -1,0 +1,83 @@
+"""What every kind of input looks like once it is open."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class DataIssue:
+    """A row that was left out: where it is, and why."""
+
+    reason: str
+    place: str
+    """As a person would look it up: `line 17`, `row 17`, `record 16` or `index 15`."""
+    file: str | None = None
+    line: int | None = None
+    """In a text file or worksheet, counting from 1 at its very top."""
+    id: str | None = None
+    column: str | None = None
+    value: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    text: str
+    line: int | None = None
+    fault: str | None = None
+    """Set when the record turns out not to parse at all."""
+
+
+class Table(ABC):
+    """Named columns that SQL can select. Nested fields have dotted names."""
+
+    name: str | None
+    """The file as the user wrote it; None for data in memory."""
+    columns: tuple[str, ...]
+    estimated_rows: int
+
+    @property
+    def label(self) -> str:
+        return self.name or "The data"
+
+    def select(
+        self, columns: Mapping[str, str], *, numbered: bool, unseen: Collection[str] = ()
+    ) -> str:
+        """A query for `columns`, keyed by the aliases they are to have, and two more.
+
+        `position` counts records from 1 if `numbered`, which costs the scan its parallelism.
+        `late` is true where a record has one of the `unseen` columns after all.
+        """
+        scan = self._scan([*columns.values(), *unseen])
+        if numbered:
+            scan = f"(SELECT *, row_number() OVER () AS __position FROM {scan})"
+        present = [f"{self._expression(name)} IS NOT NULL" for name in unseen]
+        fields = [
+            *(f"{self._expression(name)} AS {alias}" for alias, name in columns.items()),
+            f"{'__position' if numbered else 'NULL::BIGINT'} AS position",
+            f"({' OR '.join(present) or 'false'}) AS late",
+        ]
+        return f"SELECT {', '.join(fields)} FROM {scan} WHERE {self._is_data(columns.values())}"
+
+    @abstractmethod
+    def _scan(self, columns: Collection[str]) -> str: ...
+
+    @abstractmethod
+    def _expression(self, column: str) -> str: ...
+
+    def _is_data(self, columns: Collection[str]) -> str:
+        return "true"
+
+    def unseen(self, names: Collection[str]) -> list[str]:
+        """Those of `names` that are not in `columns` but that some record may yet have."""
+        return []
+
+    def look_for(self, names: Collection[str]) -> None:  # noqa: B027
+        """Search every record for unseen `names`, and add to `columns` those that are there."""
+
+    def malformed(self) -> list[DataIssue]:
+        """Lines that the scans so far have had to skip."""
+        return []
+
+    def places(self, positions: Collection[int]) -> dict[int, Place]:
+        return {position: Place(f"record {position}") for position in positions}

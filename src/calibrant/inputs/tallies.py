@@ -1,0 +1,77 @@
+"""Adding a scan's sums and lists up into one tally for each group."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+import numpy as np
+
+from calibrant.inputs.scan import Scan
+from calibrant.inputs.values import RIGHT, UNLABELLED, WRONG
+from calibrant.stats.coverage import Unlabelled
+from calibrant.stats.estimate import Floats
+from calibrant.stats.tally import Tally
+
+Group = TypeVar("Group", bound=Hashable)
+
+
+@dataclass
+class _Pieces:
+    """One group's share of a scan."""
+
+    spots: list[dict[str, Any]] = field(default_factory=list)
+    lists: list[tuple[int, int, Floats]] = field(default_factory=list)
+
+    def confidences(self, *outcomes: int) -> Floats:
+        found = [np.empty(0), *(exact for outcome, _, exact in self.lists if outcome in outcomes)]
+        for spots in self.spots:
+            found += [spots["confidence"][spots["outcome"] == outcome] for outcome in outcomes]
+        ordered = np.sort(np.concatenate(found))
+        return ordered[np.diff(ordered, prepend=-1) > 0]
+
+    def add_up(self, confidence: Floats, outcome: int, column: str) -> Floats:
+        total = np.zeros(len(confidence))
+        for spots in self.spots:
+            chosen = spots["outcome"] == outcome
+            np.add.at(
+                total, confidence.searchsorted(spots["confidence"][chosen]), spots[column][chosen]
+            )
+        for listed_outcome, repeats, exact in self.lists:
+            if listed_outcome == outcome and column != "unreachable":
+                each = float(repeats) if column == "variance" else 1.0
+                np.add.at(total, confidence.searchsorted(exact), each)
+        return total
+
+
+def tallies(scan: Scan, groups: Mapping[int, Group]) -> dict[Group, tuple[Tally, Unlabelled]]:
+    """`groups` maps each of the scan's groups to the group that it is reported under."""
+    pieces = defaultdict(_Pieces, {group: _Pieces() for group in groups.values()})
+    spots = scan.spots()
+    hashes, starts = np.unique(spots["group"], return_index=True)
+    for hashed, start, stop in zip(hashes.tolist(), starts, [*starts[1:], None], strict=False):
+        pieces[groups[hashed]].spots.append({name: spots[name][start:stop] for name in spots})
+    for hashed, outcome, repeats, exact in scan.lists():
+        pieces[groups[hashed]].lists.append((outcome, repeats, np.sort(exact)))
+
+    fair = not (scan.conventions.items_repeat or scan.query.layout.has("label_probability"))
+    return {group: _added_up(pieces.pop(group), fair=fair) for group in list(pieces)}
+
+
+def _added_up(pieces: _Pieces, *, fair: bool) -> tuple[Tally, Unlabelled]:
+    waiting = pieces.confidences(UNLABELLED)
+    unlabelled = Unlabelled(
+        waiting,
+        pieces.add_up(waiting, UNLABELLED, "rows"),
+        pieces.add_up(waiting, UNLABELLED, "unreachable"),
+    )
+    confidence = pieces.confidences(RIGHT, WRONG)
+
+    def right_and_wrong(column: str) -> tuple[Floats, Floats]:
+        return pieces.add_up(confidence, RIGHT, column), pieces.add_up(confidence, WRONG, column)
+
+    right, wrong = right_and_wrong("rows")
+    if fair:
+        return Tally.of_counts(confidence, right, wrong), unlabelled
+    weights, variances = right_and_wrong("weight"), right_and_wrong("variance")
+    return Tally(*weights, *variances, confidence, right + wrong), unlabelled

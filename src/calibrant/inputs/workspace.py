@@ -1,0 +1,116 @@
+"""A private DuckDB connection and scratch folder for one read, and quoting for its SQL."""
+
+import itertools
+import os
+import re
+import tempfile
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any, Self
+
+import duckdb
+
+from calibrant.errors import CalibrantError
+from calibrant.inputs import limits
+
+Progress = Callable[[float], None]
+"""Called now and then during a long pass over the input, with the share that is done."""
+
+_PROGRESS_SECONDS = 0.5
+
+
+def literal(text: str) -> str:
+    return "'" + text.replace("'", "''").replace("\0", "' || chr(0) || '") + "'"
+
+
+def identifier(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def path_literal(path: Path) -> str:
+    """DuckDB takes every path as a pattern, so its wildcards are escaped."""
+    return literal(re.sub(r"[*?\[]", r"[\g<0>]", str(path.absolute())))
+
+
+@cache
+def _database(process_id: int) -> duckdb.DuckDBPyConnection:
+    """Opening one costs more than a small audit. A forked child needs threads of its own."""
+    database = duckdb.connect(
+        config={
+            "autoinstall_known_extensions": False,
+            "autoload_known_extensions": False,
+            "python_enable_replacements": False,
+            "temp_directory": "",
+            # Typing a pandas object column from a sample would turn a late 0.4 into 0.
+            "pandas_analyze_sample": 1 << 40,
+        }
+    )
+    database.sql("SET GLOBAL TimeZone = 'UTC'")
+    return database
+
+
+class Workspace(ExitStack):
+    """Everything made in it is gone when it closes."""
+
+    def __init__(self, progress: Progress | None = None) -> None:
+        super().__init__()
+        self._progress = progress
+        self._serials = itertools.count()
+
+    def __enter__(self) -> Self:
+        self.connection = self.enter_context(_database(os.getpid()).cursor())
+        self.connection.sql("SET enable_progress_bar_print = false")
+        if self._progress:
+            self.connection.sql("SET enable_progress_bar = true")
+        return self
+
+    def fresh_name(self, stem: str) -> str:
+        return f"{stem}_{next(self._serials)}"
+
+    def fresh_path(self) -> Path:
+        return self._folder / self.fresh_name("input")
+
+    @cached_property
+    def _folder(self) -> Path:
+        return Path(self.enter_context(tempfile.TemporaryDirectory(prefix="calibrant-")))
+
+    def run(self, statement: str) -> None:
+        with self._watched():
+            self.connection.sql(statement)
+
+    def rows(self, query: str) -> list[tuple[Any, ...]]:
+        with self._watched():
+            return self.connection.execute(query).fetchall()
+
+    def arrays(self, query: str) -> dict[str, Any]:
+        with self._watched():
+            return self.connection.execute(query).fetchnumpy()
+
+    @contextmanager
+    def _watched(self) -> Iterator[None]:
+        done = threading.Event()
+        if self._progress:
+            threading.Thread(target=self._report, args=(self._progress, done), daemon=True).start()
+        try:
+            yield
+        except duckdb.Error as error:
+            raise CalibrantError(_explain(error)) from error
+        finally:
+            done.set()
+
+    def _report(self, progress: Progress, done: threading.Event) -> None:
+        while not done.wait(_PROGRESS_SECONDS):
+            if (percent := self.connection.query_progress()) >= 0:
+                progress(percent / 100)
+
+
+def _explain(error: duckdb.Error) -> str:
+    cause = str(error).splitlines()[0].partition("Error: ")[2] or str(error)
+    if "recursion depth" in cause:
+        return f"The JSON is nested deeper than the limit of {limits.JSON_DEPTH} levels."
+    if "maximum_object_size" in cause:
+        return f"A JSON record is larger than the limit of {limits.LINE_BYTES >> 20} MB."
+    return f"The input could not be read: {cause.partition(' Parse errors')[0][:300]}"
