@@ -1,0 +1,1 @@
+"""The confidence audit: from tallies to findings, thresholds and a verdict."""

@@ -1,0 +1,77 @@
+"""What an audit holds a model to."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from numbers import Integral, Real
+from typing import Self, get_args
+
+from calibrant.errors import CalibrantError
+from calibrant.reports.verdict import SLACK, Risk
+from calibrant.stats.binning import Binning, Closed
+
+TARGET_ACCURACY: dict[Risk, float] = {"low": 0.80, "medium": 0.90, "high": 0.95}
+MAX_BINS = 100
+
+
+@dataclass(frozen=True)
+class AuditSettings:
+    risk: Risk
+    max_ece: float
+    target_accuracy: float
+    threshold: float | None
+    bins: int
+    bins_closed: Closed
+    min_bin_count: int
+
+    @classmethod
+    def checked(
+        cls,
+        *,
+        risk: Risk,
+        max_ece: float,
+        target_accuracy: float | None,
+        threshold: float | None,
+        bins: int,
+        bins_closed: Closed,
+        min_bin_count: int,
+    ) -> Self:
+        _require(risk in SLACK, "--risk", "low, medium or high", risk)
+        target = TARGET_ACCURACY[risk] if target_accuracy is None else target_accuracy
+        for option, share in (("--max-ece", max_ece), ("--target-accuracy", target)):
+            _require(_is_number(share) and 0 < share < 1, option, "between 0 and 1", share)
+        if threshold is not None:
+            _require(
+                _is_number(threshold) and 0 <= threshold <= 1,
+                "--threshold",
+                "from 0 to 1",
+                threshold,
+            )
+        _require(_is_whole(bins) and 2 <= bins <= MAX_BINS, "--bins", f"from 2 to {MAX_BINS}", bins)
+        _require(bins_closed in get_args(Closed), "--bins-closed", "right or left", bins_closed)
+        _require(
+            _is_whole(min_bin_count) and min_bin_count > 0,
+            "--min-bin-count",
+            "1 or more",
+            min_bin_count,
+        )
+        tested = None if threshold is None else float(threshold)
+        return cls(
+            risk, float(max_ece), float(target), tested, int(bins), bins_closed, int(min_bin_count)
+        )
+
+    @cached_property
+    def binning(self) -> Binning:
+        return Binning(self.bins, self.bins_closed)
+
+
+def _is_number(value: object) -> bool:
+    return isinstance(value, Real)
+
+
+def _is_whole(value: object) -> bool:
+    return isinstance(value, Integral)
+
+
+def _require(holds: bool, option: str, allowed: str, value: object) -> None:
+    if not holds:
+        raise CalibrantError(f"{option} must be {allowed}; got {value!r}.")

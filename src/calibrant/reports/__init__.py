@@ -1,0 +1,1 @@
+"""Verdicts, the description of a report, and one renderer for each format."""

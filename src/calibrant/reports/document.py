@@ -1,0 +1,91 @@
+"""A report as it is to be shown, in no format yet. Every string in it is plain text."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from calibrant.reports.verdict import Verdict
+
+
+@dataclass(frozen=True, slots=True)
+class Paragraph:
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Bullets:
+    caption: str
+    items: Sequence[str]
+
+
+@dataclass(frozen=True, slots=True)
+class Column:
+    title: str
+    kind: Literal["text", "number", "verdict"] = "text"
+    private: bool = False
+    """It quotes the user's rows, so formats that get posted or committed leave it out."""
+
+
+@dataclass(frozen=True, slots=True)
+class Table:
+    caption: str
+    columns: Sequence[Column]
+    rows: Sequence[Sequence[str]]
+
+
+@dataclass(frozen=True, slots=True)
+class Series:
+    label: str
+    mark: Literal["line", "points", "bars", "guide"]
+    x: Sequence[float]
+    y: Sequence[float]
+    spans: Sequence[tuple[float, float]] = ()
+    """An interval for each point."""
+    muted: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Chart:
+    """The x axis runs from 0 to 1, and the y axis from 0 to `top`."""
+
+    title: str
+    x_label: str
+    y_label: str
+    series: Sequence[Series]
+    top: float = 1.0
+
+
+@dataclass(frozen=True, slots=True)
+class Charts:
+    charts: Sequence[Chart]
+
+
+Block = Paragraph | Bullets | Table | Charts
+
+
+@dataclass(frozen=True, slots=True)
+class Section:
+    title: str
+    blocks: Sequence[Block]
+    verdict: Verdict | None = None
+    folded: bool = False
+    """Closed at first, in formats that can do that."""
+
+
+@dataclass(frozen=True, slots=True)
+class Case:
+    """One thing that got a verdict of its own, for formats that list tests."""
+
+    name: str
+    verdict: Verdict
+    lines: Sequence[str]
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    title: str
+    verdict: Verdict
+    answer: Sequence[str]
+    """What a reader who stops here needs, most important first."""
+    sections: Sequence[Section]
+    cases: Sequence[Case]

@@ -1,0 +1,57 @@
+"""A document's charts as a Matplotlib figure."""
+
+from matplotlib import pyplot
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from calibrant.reports.document import Chart, Charts, Document, Series
+from calibrant.reports.wording import printable
+
+_MOST_ROWS = 12
+_ACCENT, _QUIET = "#2463c7", "#a9b2be"
+
+
+def draw(document: Document) -> Figure:
+    rows = [
+        (section.title, block.charts)
+        for section in document.sections
+        for block in section.blocks
+        if isinstance(block, Charts)
+    ]
+    shown = rows[:_MOST_ROWS]
+    figure = pyplot.figure(figsize=(12, 3.8 * len(shown) + 0.4), layout="constrained")
+    more = f" (the first {len(shown)} groups)" if len(rows) > len(shown) else ""
+    figure.suptitle(
+        printable(f"{document.verdict.upper()}: {document.title}{more}"), parse_math=False
+    )
+    for row, (title, charts) in enumerate(shown):
+        for column, chart in enumerate(charts):
+            axes = figure.add_subplot(len(shown), len(charts), row * len(charts) + column + 1)
+            _draw_chart(axes, chart, title if column == 0 else "")
+    return figure
+
+
+def _draw_chart(axes: Axes, chart: Chart, group: str) -> None:
+    for series in chart.series:
+        if series.x:
+            _draw_series(axes, series)
+    axes.set_title(f"{printable(group)}\n{chart.title}".strip(), loc="left", parse_math=False)
+    axes.set(xlabel=chart.x_label, ylabel=chart.y_label, xlim=(-0.02, 1.02))
+    axes.set_ylim(0, chart.top * 1.02)
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.legend(frameon=False, fontsize="small")
+
+
+def _draw_series(axes: Axes, series: Series) -> None:
+    colour, label = _QUIET if series.muted else _ACCENT, series.label
+    if series.mark == "bars":
+        axes.bar(series.x, series.y, width=0.9 / len(series.x), color=colour, label=label)
+    elif series.mark == "points":
+        if series.spans:
+            lows, highs = zip(*series.spans, strict=True)
+            axes.vlines(series.x, lows, highs, color=colour, linewidth=1)
+        axes.plot(series.x, series.y, "o", color=colour, label=label)
+    elif series.mark == "guide":
+        axes.plot(series.x, series.y, "--", color="grey", linewidth=1, label=label)
+    else:
+        axes.plot(series.x, series.y, color=colour, label=label)

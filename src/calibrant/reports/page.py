@@ -1,0 +1,34 @@
+"""A document as one HTML file that needs no network and runs no script."""
+
+from functools import cache
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from calibrant.reports.document import Document
+from calibrant.reports.wording import printable
+
+
+def render(document: Document, *, fragment: bool = False) -> str:
+    """A `fragment` has no page around it, for a notebook."""
+    return _templates().get_template("report.html").render(document=document, fragment=fragment)
+
+
+@cache
+def _templates() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("calibrant.reports"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=_shown,
+    )
+    environment.filters["kind"] = lambda block: type(block).__name__
+    return environment
+
+
+def _shown(value: object) -> object:
+    if isinstance(value, float):
+        return round(value, 1)  # a chart's coordinate
+    return printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value

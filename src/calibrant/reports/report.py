@@ -1,0 +1,84 @@
+"""What every report can do, given that it can describe itself."""
+
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import fields, is_dataclass
+from functools import cache
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from calibrant.errors import CalibrantError
+from calibrant.reports import junit, markdown, terminal
+from calibrant.reports.document import Document
+from calibrant.reports.verdict import Verdict
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+class Report(ABC):
+    """Subclasses are frozen dataclasses whose fields are the JSON report."""
+
+    formats: ClassVar[tuple[str, ...]] = ("text", "json", "markdown", "html", "junit")
+    verdict: Verdict
+
+    @abstractmethod
+    def describe(self, *, details: bool) -> Document:
+        """With `details`, a report on several groups also shows each group in full."""
+
+    def to_dict(self) -> dict[str, Any]:
+        """The JSON report, as dicts, lists, strings and numbers."""
+        return dict(plain(self))
+
+    def render(self, format: str = "text", *, details: bool = False) -> str:
+        """The report in one of `formats`. HTML and JSON always have the details."""
+        match format:
+            case "text":
+                return terminal.render(self.describe(details=details))
+            case "json":
+                return json.dumps(self.to_dict(), allow_nan=False) + "\n"
+            case "markdown":
+                return markdown.render(self.describe(details=details))
+            case "junit":
+                return junit.render(self.describe(details=False))
+            case "html":
+                from calibrant.reports import page
+
+                return page.render(self.describe(details=True))
+        raise CalibrantError(
+            f"The format must be one of {', '.join(self.formats)}; got '{format}'."
+        )
+
+    def plot(self) -> "Figure":
+        """The report's charts as a Matplotlib figure, with a row for each group."""
+        from calibrant.reports import figure
+
+        return figure.draw(self.describe(details=True))
+
+    def __str__(self) -> str:
+        return self.render("text")
+
+    def _repr_html_(self) -> str:
+        from calibrant.reports import page
+
+        return page.render(self.describe(details=True), fragment=True)
+
+
+_SCALARS = {str, int, float, bool, type(None)}
+
+
+def plain(value: Any) -> Any:
+    """Like `dataclasses.asdict`, with lists for tuples and without its slow copying."""
+    kind: type = type(value)
+    if kind in _SCALARS:
+        return value
+    if names := _field_names(kind):
+        return {name: plain(getattr(value, name)) for name in names}
+    if isinstance(value, Mapping):
+        return {key: plain(inner) for key, inner in value.items()}
+    return [inner if type(inner) in _SCALARS else plain(inner) for inner in value]
+
+
+@cache
+def _field_names(kind: type) -> tuple[str, ...]:
+    return tuple(field.name for field in fields(kind)) if is_dataclass(kind) else ()
