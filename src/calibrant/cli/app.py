@@ -1,40 +1,24 @@
 """The `calibrant` command. Modules here import the library only once they have work to do."""
 
+import gc
 import io
 import os
 import sys
-from typing import Annotated
 
-import typer
+import click
 
 from calibrant.cli.audit import audit
+from calibrant.cli.output import CANNOT_FINISH, note
 from calibrant.errors import CalibrantError
 from calibrant.version import __version__
 
-CANNOT_FINISH = 2
 
-app = typer.Typer(
-    add_completion=False,
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
+@click.group(
+    commands=[audit],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-app.command()(audit)
-
-
-def _print_version(wanted: bool) -> None:
-    if wanted:
-        print(f"calibrant {__version__}")
-        raise typer.Exit
-
-
-@app.callback()
-def _calibrant(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
-    ] = False,
-) -> None:
+@click.version_option(__version__, message="calibrant %(version)s")
+def app() -> None:
     """Whether to trust an LLM's confidence.
 
     Exit status: 0 done (with --gate, a pass); 1 gated and failed; 2 bad usage or input;
@@ -46,21 +30,27 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    # Nothing here calls BLAS, whose idle threads would spin on the cores that the scan needs.
+    # Nothing here needs BLAS threads, which would spin on the cores that the scan uses.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Imports and reports make many objects and little garbage.
+    gc.set_threshold(1_000_000)
+    status = run(sys.argv[1:])
+    gc.freeze()
+    sys.exit(status)
+
+
+def run(arguments: list[str]) -> int:
+    """The exit status. Left to Python or Click, a crash would give 1, which is a verdict."""
     try:
-        app(prog_name="calibrant")
+        return app.main(arguments, "calibrant", standalone_mode=False) or 0
+    except click.ClickException as error:
+        error.show()
+    except click.Abort:
+        note("Interrupted.")
     except CalibrantError as error:
-        _stop(str(error))
+        note(f"Error: {error}")
     except Exception as error:
-        # Python's own status for a crash is 1, which a pipeline would take for a verdict.
         if os.environ.get("CALIBRANT_DEBUG"):
             raise
-        _stop(f"Could not finish: {error!r}. Set CALIBRANT_DEBUG=1 for the traceback.")
-
-
-def _stop(message: str) -> None:
-    from calibrant.reports.wording import printable
-
-    print(f"Error: {printable(message)}", file=sys.stderr)
-    sys.exit(CANNOT_FINISH)
+        note(f"Error: could not finish: {error!r}. Set CALIBRANT_DEBUG=1 for the traceback.")
+    return CANNOT_FINISH

@@ -9,15 +9,14 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import typer
-
 from calibrant.errors import CalibrantError
 
 if TYPE_CHECKING:
     from calibrant.inputs.workspace import Progress
     from calibrant.reports.report import Report
 
-EXIT_STATUS = {"pass": 0, "fail": 1, "inconclusive": 3}
+CANNOT_FINISH = 2
+_EXIT_STATUS = {"pass": 0, "fail": 1, "inconclusive": 3}
 _FORMAT_OF_SUFFIX = {".json": "json", ".md": "markdown", ".html": "html", ".xml": "junit"}
 _SECONDS_BETWEEN_LOG_LINES = 2
 
@@ -28,15 +27,17 @@ def note(message: str) -> None:
     print(printable(message), file=sys.stderr)
 
 
-def check_output(output: Path | None, inputs: Sequence[str]) -> None:
-    """Refuse before the work starts, not after."""
+def exit_status(report: "Report") -> int:
+    return _EXIT_STATUS[report.verdict]
+
+
+def protect_inputs(output: Path | None, inputs: Sequence[str | None]) -> None:
     from calibrant.inputs.sources import paths_in
 
-    if output is None:
+    if output is None or not output.exists():
         return
-    if output.is_dir():
-        raise CalibrantError(f"Cannot write {output}: it is a folder.")
-    if output.resolve() in {Path(name).resolve() for name in paths_in(list(inputs)) or ()}:
+    names = paths_in(list(filter(None, inputs))) or ()
+    if any(Path(name).exists() and output.samefile(name) for name in names):
         raise CalibrantError(f"{output} is also an input, and would be overwritten.")
 
 
@@ -48,9 +49,7 @@ def write_file(path: Path, text: str) -> None:
         raise CalibrantError(f"Cannot write {path}: {error.strerror}.") from None
 
 
-def deliver(
-    report: "Report", format: str | None, output: Path | None, *, details: bool, gate: bool
-) -> None:
+def deliver(report: "Report", format: str | None, output: Path | None, *, details: bool) -> None:
     if output:
         format = format or _FORMAT_OF_SUFFIX.get(output.suffix.lower(), "text")
         write_file(output, report.render(format, details=details))
@@ -63,7 +62,6 @@ def deliver(
         show(terminal.render(report.describe(details=details), width=width, colour=colour))
     else:
         show(report.render(format or "text", details=details))
-    raise typer.Exit(EXIT_STATUS[report.verdict] if gate else 0)
 
 
 def show(text: str) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from calibrant.confidence.diagnosis import SEVERE_ECE, WEAK_AUROC
+from calibrant.confidence.diagnosis import SEVERE_ECE, WEAK_AUROC, runs_backwards
 from calibrant.confidence.doubts import Doubt
 from calibrant.confidence.findings import Diagnosis, Flag, Recommendation, Review, Urgency
 from calibrant.confidence.settings import AuditSettings
@@ -25,17 +25,24 @@ _WHEN: dict[Risk, str] = {
 
 
 def summarise(
-    ece_verdict: Verdict, diagnosis: Diagnosis, confidence: float, accuracy: float, ece: Estimate
+    ece_verdict: Verdict,
+    diagnosis: Diagnosis,
+    ece: Estimate,
+    auroc: Estimate | None,
+    *,
+    confidence: float,
+    accuracy: float,
 ) -> str:
-    fault = _FAULTS[diagnosis.primary_issue]
-    if ece_verdict == "inconclusive":
-        looks = "well calibrated" if diagnosis.primary_issue == "none" else fault
-        finding = f"Looks {looks}, but the data cannot settle it"
-    else:
-        finding = fault.capitalize() if ece_verdict == "fail" else "Well calibrated"
-        if ece_verdict == "pass" and diagnosis.primary_issue != "none":
-            finding = f"Within the limit, though {fault}"
     figures = f"says {percent(confidence)} on average, is right {percent(accuracy)} of the time"
+    if runs_backwards(auroc):
+        return f"Backwards: it is surer of its wrong answers than of its right ones. It {figures}."
+    fault, is_sound = _FAULTS[diagnosis.primary_issue], diagnosis.primary_issue == "none"
+    if ece_verdict == "inconclusive":
+        finding = f"Looks {'well calibrated' if is_sound else fault}, but the data cannot settle it"
+    elif ece_verdict == "fail":
+        finding = fault.capitalize()
+    else:
+        finding = "Well calibrated" if is_sound else f"Within the limit, though {fault}"
     if diagnosis.primary_issue == "mixed":
         figures += f", and is typically {ece.value * 100:.0f} points off"
     return f"{finding}: {figures}."
@@ -69,7 +76,12 @@ def recommend(
     uninformative = auroc is not None and auroc.high < WEAK_AUROC
     if ece_verdict == "fail":
         urgency = _URGENCIES[level + (diagnosis.calibration == "severely miscalibrated")]
-        if uninformative:
+        if runs_backwards(auroc):
+            step = (
+                "Check that the column holds the confidence in the answer given, and not, say, "
+                "the probability of 'yes'."
+            )
+        elif uninformative:
             step = (
                 f"Change how confidence is obtained {_WHEN[risk]}. It hardly tells right answers "
                 "from wrong ones, and recalibrating cannot add that."

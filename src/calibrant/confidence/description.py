@@ -57,7 +57,7 @@ def group_blocks(group: GroupAudit, settings: AuditSettings) -> Iterator[Block]:
 
 
 def fleet_answer(groups: Sequence[GroupAudit], settings: AuditSettings) -> list[str]:
-    worst, best = (ranked(groups)[index] for index in (0, -1))
+    worst = ranked(groups)[0]
     counts = Counter(group.verdict for group in groups)
     tally = ", ".join(
         f"{counts[verdict]:,} {verdict}" for verdict in WORST_FIRST if counts[verdict]
@@ -66,7 +66,7 @@ def fleet_answer(groups: Sequence[GroupAudit], settings: AuditSettings) -> list[
     return [
         f"{counted(len(groups), 'group')}: {tally}. The worst decides.",
         f"Worst is {group_name(worst.key)}. {worst.summary}",
-        f"Best is {group_name(best.key)}. {best.summary}",
+        f"Next, for that one: {worst.recommendation.text}",
         f"{usable:,} of {len(groups):,} have a threshold above which answers are at least "
         f"{exact_percent(settings.target_accuracy)} right.",
     ]
@@ -177,7 +177,7 @@ def _figure_table(group: GroupAudit) -> Table:
         ),
         (
             "ECE",
-            decimal(group.ece and group.ece.value),
+            decimal(group.ece.value if group.ece else None),
             f"{span(group.ece)}; {over} over + {under} under",
         ),
         ("Equal-mass ECE", decimal(group.equal_mass_ece), "a check on the binning"),
@@ -185,7 +185,7 @@ def _figure_table(group: GroupAudit) -> Table:
         ("Largest gap (MCE)", decimal(group.mce), "in any bin, however thin"),
         (
             "AUROC",
-            decimal(group.auroc and group.auroc.value),
+            decimal(group.auroc.value if group.auroc else None),
             f"{span(group.auroc)}; 0.5 is chance",
         ),
         ("Pearson", decimal(group.pearson), f"Spearman {decimal(group.spearman)}"),

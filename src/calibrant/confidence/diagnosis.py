@@ -38,6 +38,10 @@ def diagnose(
     )
 
 
+def runs_backwards(auroc: Estimate | None) -> bool:
+    return auroc is not None and auroc.high < 0.5
+
+
 def _calibration(ece: float) -> Calibration:
     if exceeds(ece, SEVERE_ECE):
         return "severely miscalibrated"
@@ -65,11 +69,8 @@ def _shape(filled: Sequence[Bin]) -> str:
 
 
 def _fall(curve: Curve, bins: Sequence[Bin], auroc: Estimate | None) -> str | None:
-    if auroc and auroc.high < 0.5:
-        return (
-            f"Confidence runs against correctness (AUROC {auroc.value:.2f}). Check that it is "
-            "the confidence in the answer given, and not, say, the probability of 'yes'."
-        )
+    if auroc and runs_backwards(auroc):
+        return f"Confidence runs against correctness (AUROC {auroc.value:.2f})."
     if fall := clearest_fall(curve.outcomes, at_least=GAP):
         before, after = (
             f"{percent(curve.outcomes.accuracy[index])} in the bin {bins[index].bin_range}"

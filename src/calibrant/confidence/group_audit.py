@@ -62,7 +62,9 @@ def audit_group(
     return GroupAudit(
         key=group.key,
         verdict=worst((ece_verdict, threshold_verdict)),
-        summary=summarise(ece_verdict, diagnosis, tally.mean_confidence, accuracy, ece),
+        summary=summarise(
+            ece_verdict, diagnosis, ece, auroc, confidence=tally.mean_confidence, accuracy=accuracy
+        ),
         reasons=tuple(reasons),
         recommendation=recommend(
             ece_verdict, threshold_verdict, diagnosis, auroc, doubts, labels_needed, settings.risk

@@ -1,6 +1,7 @@
 """The audit of a whole log."""
 
 from dataclasses import dataclass, fields
+from functools import partial
 from typing import Any, ClassVar, Self
 
 from calibrant.confidence import description, pipeline_shapes
@@ -15,6 +16,7 @@ from calibrant.reports.report import Report
 from calibrant.reports.verdict import Verdict, worst
 from calibrant.reports.wording import counted, group_name
 from calibrant.stats.estimate import Estimate
+from calibrant.stats.parallel import map_large
 
 _GROUP_FIELDS = frozenset(field.name for field in fields(GroupAudit))
 
@@ -38,10 +40,11 @@ class AuditReport(Report):
     @classmethod
     def of(cls, log: PredictionLog, settings: AuditSettings) -> Self:
         any_wrong = any(group.tally.wrong.any() for group in log.groups)
-        groups = tuple(
-            audit_group(group, settings, weights_known=log.weights_known, any_wrong=any_wrong)
-            for group in log.groups
+        work = partial(
+            audit_group, settings=settings, weights_known=log.weights_known, any_wrong=any_wrong
         )
+        size = sum(len(group.tally.confidence) for group in log.groups)
+        groups = tuple(map_large(work, log.groups, size))
         verdict = worst(group.verdict for group in groups)
         reasons = groups[0].reasons
         if len(groups) > 1:

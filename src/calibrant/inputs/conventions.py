@@ -10,7 +10,7 @@ from calibrant.inputs.names import simplified
 from calibrant.inputs.rows import Conventions, Problem, RowQuery
 from calibrant.inputs.scale import UNIT, Band, Scale, infer_scale
 from calibrant.inputs.scan import Kind, Scan
-from calibrant.inputs.times import DAY_FIRST, EITHER_ORDER, MONTH_FIRST
+from calibrant.inputs.times import DAY_FIRST, EITHER_ORDER, MONTH_FIRST, NO_ORDER
 from calibrant.inputs.workspace import Workspace
 
 # A judge with fewer numbers than this is read like the rest of its file.
@@ -44,7 +44,7 @@ def _scales(kinds: Sequence[Kind]) -> dict[int, Scale | None]:
 
 def refuse_ambiguity(scan: Scan, given_scale: Scale | None) -> None:
     layout = scan.query.layout
-    orders = {kind.date_order for kind in scan.kinds} - {None}
+    orders = {kind.date_order for kind in scan.kinds} - {NO_ORDER}
     if orders == {EITHER_ORDER} or {DAY_FIRST, MONTH_FIRST} <= orders:
         raise CalibrantError(
             f"The dates in '{layout.name_of('time')}' do not show whether the day or the month "

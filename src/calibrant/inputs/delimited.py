@@ -1,19 +1,23 @@
 """CSV and TSV: the separator, the header row, and the line that each record is on."""
 
+import _csv
 import csv
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections import deque
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice
 
 from calibrant.errors import CalibrantError
 from calibrant.inputs import limits
 from calibrant.inputs.names import simplified
 from calibrant.inputs.table import DataIssue, Place, Table
-from calibrant.inputs.text import TextFile
+from calibrant.inputs.text import BLOCK, TextFile
 from calibrant.inputs.workspace import Workspace, literal, path_literal
 
 _SEPARATORS = ",;\t|"
 # DuckDB logs a skipped line once for each missing field and each scan.
 _REJECTS_KEPT = 50 * limits.MALFORMED_LINES
+_NEITHER_QUOTE_NOR_NEWLINE = bytes(byte for byte in range(256) if byte not in b'"\n')
+_QUOTING = 'Close the quote, or double it ("") inside a quoted field.'
 _FAULTS = {
     "TOO MANY COLUMNS": "the line has more fields than the header",
     "MISSING COLUMNS": "the line has fewer fields than the header",
@@ -26,6 +30,13 @@ csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_BYTES))
 def header_score(cells: Iterable[object], wanted: Collection[str]) -> int:
     """How many of the `wanted` simplified names a row holds."""
     return len({simplified(cell[:200]) for cell in cells if isinstance(cell, str)} & set(wanted))
+
+
+def could_hold_rows(scores: Mapping[str, int]) -> list[str]:
+    """Of several sheets or lists: all that name two wanted columns, or else the likeliest."""
+    return [name for name, score in scores.items() if score >= 2] or [
+        max(scores, key=scores.__getitem__)
+    ]
 
 
 class DelimitedTable(Table):
@@ -44,13 +55,22 @@ class DelimitedTable(Table):
         if len(self._header) > limits.COLUMNS:
             raise CalibrantError(f"{self.name} has over the limit of {limits.COLUMNS:,} columns.")
         self.columns = tuple(name.strip() for name in self._header)
+        # DuckDB skips bad lines for us, but then it also hides its own trouble. In parallel it
+        # guesses where records start, and loses or invents rows if one is long or spans lines;
+        # on one thread it drops whatever follows a quote that never closes.
+        one_line_each = _quotes_pair_on_each_line(text)
+        self._parallel = one_line_each and text.longest_line <= BLOCK
+        if not one_line_each:
+            deque(self._spans(), maxlen=0)
 
     def _scan(self, columns: Collection[str]) -> str:
         fields = ", ".join(f"c{index}: 'VARCHAR'" for index in range(len(self.columns)))
+        line = limits.MEGABYTE if self._parallel else limits.LINE_BYTES + 2
         return f"""read_csv({path_literal(self._text.path)}, auto_detect = false, header = false,
             skip = {self._skipped}, columns = {{{fields}}}, delim = {literal(self._separator)},
             quote = '"', escape = '"', compression = 'none', hive_partitioning = false,
-            max_line_size = {limits.LINE_BYTES + 2}, buffer_size = {limits.LINE_BYTES + 1024},
+            max_line_size = {line}, buffer_size = {line * (8 if self._parallel else 2)},
+            parallel = {self._parallel},
             store_rejects = true, rejects_limit = {_REJECTS_KEPT},
             rejects_table = '{self._rejects}', rejects_scan = '{self._rejects}_scans')"""
 
@@ -75,7 +95,7 @@ class DelimitedTable(Table):
                 raise CalibrantError(
                     f"{self.name}, line {first}: a quotation mark runs on to line {last} and the "
                     "result does not fit the header, so the rows between cannot be told apart. "
-                    'Close the quote, or double it ("") inside a quoted field.'
+                    + _QUOTING
                 )
             reason = _FAULTS.get(faults.pop(record), "the line cannot be parsed")
             issues.append(DataIssue(reason, f"{self._unit} {first}", self.name, first))
@@ -118,18 +138,34 @@ class DelimitedTable(Table):
                 record += 1
                 first = line = line + 1
                 if '"' in text:
-                    reader = _reader(chain([text], lines), self._separator)
+                    reader = _reader(chain([text], lines, _past_the_end()), self._separator)
                     try:
                         next(reader)
-                    except csv.Error:  # an open quote ran past the limit on a field's size
-                        yield record, first, line + reader.line_num - 1
-                        return
+                    except csv.Error:
+                        raise CalibrantError(
+                            f"{self.name}, line {first}: a quotation mark is never closed. "
+                            f"{_QUOTING}"
+                        ) from None
                     line += reader.line_num - 1
                 if text != "\n" or len(self.columns) == 1:
                     yield record, first, line
 
 
-def _reader(lines: Iterable[str], separator: str) -> "csv.Reader":  # type: ignore[name-defined]
+def _quotes_pair_on_each_line(text: TextFile) -> bool:
+    with text.path.open("rb") as file:
+        while text.has_quotes and (block := file.read(BLOCK) + file.readline()):
+            if b'"' in block.translate(None, _NEITHER_QUOTE_NOR_NEWLINE).replace(b'""', b""):
+                return False
+    return True
+
+
+def _past_the_end() -> Iterator[str]:
+    """The csv module would end an open quote with the file."""
+    raise csv.Error
+    yield
+
+
+def _reader(lines: Iterable[str], separator: str) -> "_csv.Reader":
     return csv.reader(lines, delimiter=separator, skipinitialspace=True)
 
 
@@ -159,7 +195,7 @@ def _find_header(top: Sequence[str], wanted: Collection[str]) -> tuple[str, int,
                     break
     _, separator, skipped, header = max(candidates)
     # A separator that ends the header alone is no column.
-    below = next(_reader(top[skipped:], separator), [])
+    below: list[str] = next(_reader(top[skipped:], separator), [])
     while len(header) > max(1, len(below)) and not header[-1].strip():
         header.pop()
     return separator, skipped, header

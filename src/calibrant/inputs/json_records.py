@@ -8,7 +8,7 @@ from typing import Any
 
 from calibrant.errors import CalibrantError
 from calibrant.inputs import limits
-from calibrant.inputs.delimited import header_score
+from calibrant.inputs.delimited import could_hold_rows, header_score
 from calibrant.inputs.names import simplified
 from calibrant.inputs.table import Place, Table
 from calibrant.inputs.text import TextFile, as_text, check_whole_file_size
@@ -16,6 +16,9 @@ from calibrant.inputs.workspace import Workspace, identifier, literal, path_lite
 
 _SAMPLE_RECORDS = 200
 _SAMPLE_CHARACTERS = limits.MEGABYTE
+# In a longer log, optional keys are looked for in a sample, not in a pass of their own.
+_SEARCHED_BYTES = 64 * limits.MEGABYTE
+_PROBES = 1000
 _BETWEEN_RECORDS = re.compile(r"[\s,]*")
 _DECODER = json.JSONDecoder()
 
@@ -23,7 +26,7 @@ KeyPath = tuple[str, ...]
 
 
 class JsonTable(Table):
-    """Records need not share their keys: `columns` holds those of the first ones."""
+    """Records need not share their keys: `columns` starts as those of a sample."""
 
     def __init__(
         self, text: TextFile, sample: list[Any], layout: str, workspace: Workspace, *, lines: bool
@@ -32,9 +35,15 @@ class JsonTable(Table):
         self._text, self._layout, self._workspace, self._lines = text, layout, workspace, lines
         typical_size = len(json.dumps(sample, separators=(",", ":"))) / max(1, len(sample))
         self.estimated_rows = text.estimated_lines if lines else round(text.size / typical_size)
+        self._is_probed = lines and text.size > _SEARCHED_BYTES
+        records = [*sample, *(_probes(text) if self._is_probed else ())]
+        records = [record for record in records if isinstance(record, dict)]
+        self._numeric = {
+            key.lower() for record in records for key in record if isinstance(record[key], float)
+        }
         self._paths: dict[str, KeyPath] = {}
         self._searched: set[str] = set()
-        self._add(path for row in sample if isinstance(row, dict) for path in _key_paths(row))
+        self._add(path for record in records for path in _key_paths(record))
 
     def _add(self, paths: Iterable[KeyPath]) -> None:
         # DuckDB matches keys in any case, so one spelling stands for all.
@@ -48,29 +57,33 @@ class JsonTable(Table):
     def _path(self, column: str) -> KeyPath:
         return self._paths.get(column) or tuple(column.split("."))
 
+    def _stays_json(self, path: KeyPath) -> bool:
+        """Objects must. Numbers do because DuckDB turns them into text faster that way."""
+        return len(path) > 1 or path[0].lower() in self._numeric
+
     def _scan(self, columns: Collection[str]) -> str:
-        # Nested fields come last, so that an object that is asked for both ways stays JSON.
-        paths = sorted(map(self._path, columns), key=len)
-        types = {path[0].lower(): (path[0], "JSON" if path[1:] else "VARCHAR") for path in paths}
-        fields = ", ".join(f"{literal(key)}: '{kind}'" for key, kind in types.values())
+        paths = sorted(map(self._path, columns), key=self._stays_json)
+        kinds = {p[0].lower(): (p[0], "JSON" if self._stays_json(p) else "VARCHAR") for p in paths}
+        fields = ", ".join(f"{literal(key)}: '{kind}'" for key, kind in kinds.values())
         return f"""read_json({path_literal(self._text.path)}, format = '{self._layout}',
             records = true, columns = {{{fields}}}, case_insensitive_keys = true,
             ignore_errors = true, compression = 'uncompressed', hive_partitioning = false,
             maximum_object_size = {limits.LINE_BYTES})"""
 
     def _expression(self, column: str) -> str:
-        key, *inner = self._path(column)
-        if not inner:
-            return identifier(key)
-        pointer = "".join("/" + part.replace("~", "~0").replace("/", "~1") for part in inner)
-        return f"json_extract_string({identifier(key)}, {literal(pointer)})"
+        path = self._path(column)
+        cell = identifier(path[0])
+        if not self._stays_json(path):
+            return cell
+        pointer = "".join("/" + part.replace("~", "~0").replace("/", "~1") for part in path[1:])
+        if pointer:
+            return f"json_extract_string({cell}, {literal(pointer)})"
+        return f"if(starts_with({cell}, '\"'), json_extract_string({cell}, '$'), {cell}::VARCHAR)"
 
-    def unseen(self, names: Collection[str]) -> list[str]:
+    def look_for(self, names: Collection[str], *, required: bool) -> None:
         settled = self._searched | set(map(simplified, self.columns))
-        return [name for name in names if simplified(name) not in settled]
-
-    def look_for(self, names: Collection[str]) -> None:
-        if not (unseen := self.unseen(names)):
+        unseen = [name for name in names if simplified(name) not in settled]
+        if not unseen or (self._is_probed and not required):
             return
         counts = ", ".join(f"count({self._expression(name)})" for name in unseen)
         [found] = self._workspace.rows(f"SELECT {counts} FROM {self._scan(unseen)}")
@@ -90,6 +103,18 @@ class JsonTable(Table):
                     )
                     places[position] = Place(f"line {line}", line, fault)
         return places
+
+
+def _probes(text: TextFile) -> Iterator[dict[str, Any] | None]:
+    """Records from evenly spaced places, and the last one, where a new key shows first."""
+    with text.path.open("rb") as file:
+        for offset in range(0, text.size, text.size // _PROBES):
+            if offset >= file.tell():
+                file.seek(offset)
+                file.readline()
+                yield _object_on(file.readline())
+        file.seek(text.size - _SAMPLE_CHARACTERS)
+        yield from map(_object_on, file.read().splitlines()[-2:])
 
 
 def open_json(text: TextFile, wanted: Collection[str], workspace: Workspace) -> JsonTable:
@@ -156,7 +181,7 @@ def _rows_in(document: Any, name: str, wanted: Collection[str]) -> list[Any]:
         key: header_score(map(".".join, _key_paths(rows[0])), wanted)
         for key, rows in tables.items()
     }
-    best = [key for key, score in scores.items() if score == max(scores.values())]
+    best = could_hold_rows(scores)
     if len(best) > 1:
         raise CalibrantError(
             f"{name} holds several lists of rows ({', '.join(best[:10])}). "

@@ -14,8 +14,7 @@ TIME = ("timestamp", "time", "created_at", "date")
 JUDGE = ("judge_id", "judge", "grader", "model", "model_name", "model_id", "llm")
 VERSIONS = ("model_version", "prompt_version")
 ID, ITEM, FILE = "id", "item_id", "file"
-# A column that first appears late in a JSON log changes the report if it is one of these.
-WATCHED = (*JUDGE, *VERSIONS, ITEM, ID)
+_OPTIONAL = (*JUDGE, *VERSIONS, ITEM, ID)
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,7 +46,7 @@ class Columns:
             *(self.confidence, self.correct, self.prediction, self.label, self.id, self.item),
             *(self.count, self.label_probability, self.time, *self.by),
         )
-        usual = (*CONFIDENCE, *CORRECT, *CORRECT_COUNT, *WATCHED, *TIME)
+        usual = (*CONFIDENCE, *CORRECT, *CORRECT_COUNT, *_OPTIONAL, *TIME)
         return frozenset(map(simplified, filter(None, (*named, *usual))))
 
 
@@ -119,6 +118,7 @@ def find_layout(tables: Sequence[Table], named: Columns, *, timed: bool, labelle
 
 
 def _parts(table: Table, named: Columns, *, timed: bool, labelled: bool) -> dict[str, str]:
+    table.look_for(_OPTIONAL, required=False)
     names = [named.confidence] if named.confidence else CONFIDENCE
     parts = {"confidence": require_column(table, names, "--confidence")}
     if labelled:

@@ -34,7 +34,7 @@ def require_column(table: Table, names: Sequence[str], option: str) -> str:
     """The column with the first of `names` that the table has."""
     column = first_column(table, names)
     if column is None:
-        table.look_for(names)
+        table.look_for(names, required=True)
         column = first_column(table, names)
     if column is None:
         raise _missing(table, names, option)

@@ -10,7 +10,7 @@ from calibrant.errors import CalibrantError
 from calibrant.inputs import limits
 from calibrant.inputs.conventions import conventions_shown, correct_is_count, refuse_ambiguity
 from calibrant.inputs.labels import LabelJoin
-from calibrant.inputs.layout import WATCHED, Columns, find_layout
+from calibrant.inputs.layout import Columns, find_layout
 from calibrant.inputs.problems import find_places, list_problems
 from calibrant.inputs.readings import describe_reading
 from calibrant.inputs.rows import Conventions, Problem, RowQuery
@@ -103,38 +103,50 @@ def read_predictions(source: Any, options: ReadOptions, workspace: Workspace) ->
 
 def _settled_scan(tables: list[Table], options: ReadOptions, workspace: Workspace) -> Scan:
     """Scan until the log shows nothing new about how to read it. Once is the usual case."""
-    label_table = None
+    query = _row_query(tables, options, workspace)
+    conventions = Conventions(scale=options.scale or UNIT)
+    trial = None
+    if sum(table.estimated_rows for table in tables) > _LONG_LOG and not query.labels:
+        trial = Scan(query, conventions, workspace, numbered=True, first=_TRIAL_ROWS)
+        shown = conventions_shown(trial, options.scale)
+        if (shown.scale, shown.other_scales) != (conventions.scale, {}):
+            trial = Scan(query, shown, workspace, numbered=True, first=_TRIAL_ROWS)
+        conventions = shown
+
+    # Without ids, only its number can name a wrong row. Numbering halves a scan's speed, and is
+    # needless if the trial's worst rows, tied at a stated confidence, prove as bad as any.
+    has_ids = all("id" in columns for columns in query.layout.columns)
+    numbered = trial is None or not (has_ids or _all_tied(trial))
+    while True:
+        scan = Scan(query, conventions, workspace, numbered=numbered, trial=trial)
+        if (shown := conventions_shown(scan, options.scale)) != conventions:
+            conventions, trial = shown, None
+        elif numbered or has_ids:
+            return scan
+        elif trial and _worst_confidences(trial) == _worst_confidences(scan):
+            scan.worst = trial.worst
+            return scan
+        numbered = numbered or not has_ids
+        scan.discard()
+
+
+def _worst_confidences(scan: Scan) -> Counter[tuple[int, float]]:
+    return Counter((row.group, row.confidence) for row in scan.worst)
+
+
+def _all_tied(scan: Scan) -> bool:
+    return set(_worst_confidences(scan).values()) == {WORST_ROWS}
+
+
+def _row_query(tables: list[Table], options: ReadOptions, workspace: Workspace) -> RowQuery:
+    named, timed = options.columns, options.since is not None
+    layout = find_layout(tables, named, timed=timed, labelled=options.labels is None)
+    labels = None
     if options.labels is not None:
-        label_table, *others = open_tables(options.labels, options.columns.wanted(), workspace)
+        label_table, *others = open_tables(options.labels, named.wanted(), workspace)
         if others:
             raise CalibrantError("--labels takes one file.")
-    query = _row_query(tables, label_table, options, workspace)
-    conventions = Conventions(scale=options.scale or UNIT)
-    is_long = sum(table.estimated_rows for table in tables) > _LONG_LOG
-    if is_long and not label_table:
-        trial = Scan(query, conventions, workspace, numbered=False, first=_TRIAL_ROWS)
-        conventions = conventions_shown(trial, options.scale)
-
-    while True:
-        has_ids = all("id" in columns for columns in query.layout.columns)
-        scan = Scan(query, conventions, workspace, numbered=not (is_long and has_ids))
-        if late := {kind.source for kind in scan.kinds if kind.late}:
-            for source in late:
-                tables[source].look_for(WATCHED)
-            query = _row_query(tables, label_table, options, workspace)
-            conventions = replace(conventions, other_scales={}, items_repeat=False)
-        elif (shown := conventions_shown(scan, options.scale)) != conventions:
-            conventions = shown
-        else:
-            return scan
-
-
-def _row_query(
-    tables: list[Table], label_table: Table | None, options: ReadOptions, workspace: Workspace
-) -> RowQuery:
-    timed, labelled = options.since is not None, label_table is None
-    layout = find_layout(tables, options.columns, timed=timed, labelled=labelled)
-    labels = LabelJoin(label_table, options.columns, layout, workspace) if label_table else None
+        labels = LabelJoin(label_table, named, layout, workspace)
     query = RowQuery(tables, layout, labels, options.since)
     if labels:
         labels.check(query.cells(numbered=False), tables)
@@ -192,7 +204,7 @@ def _folded(value: str | None) -> str | None:
 
 
 def _worst_rows(scan: Scan, ids: dict[int, GroupId]) -> dict[GroupId, list[WrongRow]]:
-    tables, found = scan.query.tables, scan.worst()
+    tables, found = scan.query.tables, scan.worst
     places = find_places(tables, ((source, at) for *_, source, at in found if at))
     worst = defaultdict(list)
     for group, confidence, row_id, source, position in found:

@@ -6,8 +6,8 @@ from enum import IntEnum
 
 from calibrant.inputs import times, values
 from calibrant.inputs.labels import LabelJoin
-from calibrant.inputs.layout import WATCHED, Layout
-from calibrant.inputs.scale import UNIT, Band, Scale, band_of
+from calibrant.inputs.layout import Layout
+from calibrant.inputs.scale import PERCENT, UNIT, Band, Scale, band_of
 from calibrant.inputs.table import Table
 from calibrant.inputs.values import RIGHT, UNLABELLED, UNREADABLE, WRONG
 from calibrant.inputs.workspace import literal
@@ -80,7 +80,7 @@ class RowQuery:
         for source, (table, columns) in enumerate(
             zip(self.tables, self.layout.columns, strict=True)
         ):
-            fields = [f"{source} AS source", "position", "late"]
+            fields = [f"{source} AS source", "position"]
             for part in parts:
                 cell = part if part in columns else "NULL::VARCHAR"
                 # Files may give a column different types; keys are always text.
@@ -88,7 +88,7 @@ class RowQuery:
                 fields.append(f"{values.text(cell) if as_text else cell} AS {part}")
             if self.layout.file_key:
                 fields.append(f"{literal(table.name or '')} AS {self.layout.file_key}")
-            select = table.select(columns, numbered=numbered, unseen=table.unseen(WATCHED))
+            select = table.select(columns, numbered=numbered)
             selects.append(f"SELECT {', '.join(fields)} FROM ({select})")
         return _union(selects) + (f" LIMIT {first}" if first else "")
 
@@ -98,7 +98,7 @@ class RowQuery:
         cells = self.cells(numbered=numbered, first=first)
         if self.labels:
             cells = self.labels.attach(cells)
-        moment = order = "NULL::INTEGER"
+        moment, order = "NULL", str(times.NO_ORDER)
         if self.since:
             moment = times.epoch_seconds("time", day_first=conventions.day_first)
             order = times.date_order("time")
@@ -111,7 +111,8 @@ class RowQuery:
                 WHEN contains({values.text("confidence")}, ',') THEN {Form.DECIMAL_COMMA}
                 ELSE {Form.PLAIN} END AS form FROM ({parsed})"""
         scaled = f"""SELECT *,
-            if(form = {Form.PERCENT_SIGN}, round(number / 100, 14), {self._unit(conventions)}) AS unit,
+            if(form = {Form.PERCENT_SIGN}, {PERCENT.to_unit("number")},
+                {self._unit(conventions)}) AS unit,
             if(form = {Form.PERCENT_SIGN} AND number IS NOT NULL, {Band.PERCENT_SIGN},
                 {band_of("number")}) AS band FROM ({numbers})"""
         return f"""SELECT *, CASE WHEN unit <= 0 THEN 0 WHEN unit > 1 THEN 1 ELSE unit END AS p,

@@ -1,5 +1,6 @@
 """One pass over a log, which reduces it to a small table of sums inside DuckDB."""
 
+from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -11,12 +12,24 @@ from calibrant.inputs import limits, values
 from calibrant.inputs.rows import Conventions, Problem, RowQuery
 from calibrant.inputs.values import RIGHT, WRONG
 from calibrant.inputs.workspace import Workspace
+from calibrant.stats.estimate import Floats
 
 WORST_ROWS = 10
 # Past this many rows, continuous confidences go on a grid so that memory stays bounded.
 EXACT_ROWS = 6_000_000
 # Past this many rows, a sample of the items shows whether any repeat.
 _ITEMS_SAMPLED = 1_000_000
+_GROUPS_BOUNDED = 32
+# Grouping by one packed number is much faster than by seven. Each has its shift and width in bits.
+_TRAITS = {
+    "problem": (0, 4),
+    "outcome": (4, 2),
+    "form": (6, 2),
+    "band": (8, 3),
+    "date_order": (11, 2),
+    "source": (13, 11),
+    "repeats": (24, 38),
+}
 
 _USABLE = f"problem = {Problem.NONE}"
 _LABELLED = f"{_USABLE} AND outcome IN ({RIGHT}, {WRONG})"
@@ -38,9 +51,16 @@ class Kind(NamedTuple):
     spelling: str | None
     form: int
     band: int
-    date_order: int | None
-    late: bool
+    date_order: int
     rows: int
+
+
+class Example(NamedTuple):
+    group: int
+    confidence: float
+    id: str | None
+    source: int
+    position: int | None
 
 
 class Scan:
@@ -54,76 +74,97 @@ class Scan:
         *,
         numbered: bool,
         first: int | None = None,
+        trial: "Scan | None" = None,
     ) -> None:
+        """Read the `first` rows, or all. A `trial` shows which rows can be among the worst."""
         self.query, self.conventions, self._workspace = query, conventions, workspace
+        self._table = workspace.fresh_name("sums")
         size = first or sum(table.estimated_rows for table in query.tables)
         self._gridded = size > EXACT_ROWS
         self._sampling = 1 << max(0, (size - 1) // _ITEMS_SAMPLED).bit_length()
         self._keys = query.layout.key_parts
         self._group = f"hash({', '.join(['0', *self._keys])})"
         # Two spellings of one judge's name share their items.
-        self._item = f"hash({', '.join([*map(values.word, self._keys), 'item_hash'])})"
+        self._judge = f"hash({', '.join(['0', *(f'lower(trim({key}))' for key in self._keys)])})"
 
         rows = query.typed(conventions, numbered=numbered, first=first)
-        rows = f"SELECT *, hash({query.item or 0}) AS item_hash FROM ({rows})"
-        workspace.run(
-            f"CREATE OR REPLACE TEMP TABLE sums AS {self._sums(self._with_repeats(rows))}"
-        )
+        rows = self._with_repeats(f"SELECT *, hash({query.item or 0}) AS item_hash FROM ({rows})")
+        contender = trial._could_be_worse() if trial else "true"
+        workspace.run(f"CREATE TEMP TABLE {self._table} AS {self._sums(rows, contender)}")
+
+    def discard(self) -> None:
+        self._workspace.run(f"DROP TABLE {self._table}")
+
+    def _could_be_worse(self) -> str:
+        """Ranking every wrong row costs as much as the rest of the scan; most can be ruled out."""
+        counts = Counter(row.group for row in self.worst)
+        full = [
+            group for group, count in counts.most_common(_GROUPS_BOUNDED) if count == WORST_ROWS
+        ]
+        if not full:
+            return "true"
+        floor = min(row.confidence for row in self.worst if row.group in full)
+        known = ", ".join(f"{group}::UBIGINT" for group in full)
+        return f"(p >= '{floor!r}'::DOUBLE OR NOT list_contains([{known}], {self._group}))"
 
     def _with_repeats(self, rows: str) -> str:
         """Beside each row, how many labelled rows of its group share its item."""
         if not self.conventions.items_repeat:
             return f"SELECT *, 1 AS repeats FROM ({rows})"
+        item = f"hash({self._judge}, item_hash)"
         self._workspace.run(f"""CREATE OR REPLACE TEMP TABLE repeated AS
-            SELECT {self._item} AS shared_item, sum(n)::BIGINT AS size FROM ({rows})
+            SELECT {item} AS shared_item, sum(n)::BIGINT AS size FROM ({rows})
             WHERE if({_LABELLED}, {self.query.item} IS NOT NULL, false)
             GROUP BY shared_item HAVING size > 1""")
         return f"""SELECT *, coalesce(size, 1) AS repeats
-            FROM ({rows}) LEFT JOIN repeated ON shared_item = {self._item}"""
+            FROM ({rows}) LEFT JOIN repeated ON shared_item = {item}"""
 
-    def _sums(self, rows: str) -> str:
-        query = self.query
+    def _sums(self, rows: str, contender: str) -> str:
+        query, has = self.query, self.query.layout.has
         if self._gridded:
             spot = f"if({_IS_ROUND}, p, (floor(p / {_GRID_STEP}) + 0.5) * {_GRID_STEP})"
         else:
             spot = "p" if query.weighted else f"if({_IS_ROUND}, p, NULL)"
-        spelled = not (query.layout.has("prediction") or query.correct_is_count)
-        example = "(-p, id, source, position)"
+        spelling = "NULL" if has("prediction") or query.correct_is_count else values.text("correct")
         sampled = f"{query.item} IS NOT NULL AND item_hash & {self._sampling - 1} = 0"
         if not query.item or self.conventions.items_repeat:
             sampled = "false"
-        return f"""
-            SELECT {"".join(f"{key}, " for key in self._keys)}
-                source, problem, outcome, form, band, date_order, late, repeats, spot, spelling,
-                sum(coalesce(n, 1))::DOUBLE AS rows,
-                coalesce(sum(n / chance) FILTER (labelled), 0) AS weight,
+        weights = "rows AS weight, rows AS square, 0.0::DOUBLE AS unreachable"
+        if has("label_probability"):
+            weights = """coalesce(sum(n / chance) FILTER (labelled), 0) AS weight,
                 coalesce(sum(n / chance / chance) FILTER (labelled), 0) AS square,
-                coalesce(sum(n) FILTER (chance = 0), 0)::DOUBLE AS unreachable,
-                count({query.item or "NULL"}) FILTER (labelled) AS rows_with_item,
-                min(p) AS least,
+                coalesce(sum(n) FILTER (chance = 0), 0)::DOUBLE AS unreachable"""
+        groups = ", ".join([*self._keys, "traits", "spot", "spelling"])
+        return f"""SELECT *, {_unpacked("traits")} FROM (
+            SELECT {groups},
+                {"sum(coalesce(n, 1))" if has("count") else "count(*)"}::DOUBLE AS rows, {weights},
+                {"min(p)" if self._gridded else "spot"} AS least,
+                count({query.item or "NULL"}) AS rows_with_item,
                 list(p) FILTER (usable AND spot IS NULL) AS exact,
-                min({example}, {WORST_ROWS}) FILTER (usable AND outcome = {WRONG}) AS worst,
-                list(item_hash) FILTER (labelled AND {sampled}) AS items
+                list(item_hash) FILTER (labelled AND {sampled}) AS items,
+                min((-p, id, source, position), {WORST_ROWS}) FILTER (contender) AS worst
             FROM (
-                SELECT *, {_USABLE} AS usable, {_LABELLED} AS labelled,
+                SELECT *, {_USABLE} AS usable, {_LABELLED} AS labelled, {_packed()} AS traits,
                     if({_USABLE}, {spot}, NULL) AS spot,
-                    {f"if({_LABELLED}, {values.text('correct')}, NULL)" if spelled else "NULL"} AS spelling
-                FROM ({rows}) {"WHERE n IS DISTINCT FROM 0" if query.weighted else ""})
-            GROUP BY ALL"""
+                    if({_LABELLED}, {spelling}, NULL) AS spelling,
+                    if({_USABLE} AND outcome = {WRONG}, {contender}, false) AS contender
+                FROM ({rows}) {"WHERE n IS DISTINCT FROM 0" if has("count") else ""})
+            GROUP BY {groups})"""
 
     @cached_property
     def kinds(self) -> list[Kind]:
-        [(groups,)] = self._workspace.rows(f"""SELECT count(DISTINCT {self._group}) FROM sums
-            WHERE problem <> {Problem.BEFORE_WINDOW}""")
-        if groups > limits.GROUPS:
+        # One more than the limit is enough to refuse, however many there are.
+        listed = f"""SELECT DISTINCT {self._group} FROM {self._table}
+            WHERE problem <> {Problem.BEFORE_WINDOW} LIMIT {limits.GROUPS + 1}"""
+        if self._keys and len(self._workspace.rows(listed)) > limits.GROUPS:
             raise CalibrantError(
                 f"Splitting by {', '.join(self.query.layout.keys)} makes over the limit of "
                 f"{limits.GROUPS:,} groups. Split by a column with fewer values."
             )
         found = self._workspace.rows(f"""
             SELECT {self._group}, [{", ".join(self._keys)}], source, {self.query.voice}, problem,
-                outcome, spelling, form, band, date_order, late, sum(rows)::BIGINT
-            FROM sums GROUP BY ALL ORDER BY ALL""")
+                outcome, spelling, form, band, date_order, sum(rows)::BIGINT
+            FROM {self._table} GROUP BY ALL ORDER BY ALL""")
         return list(map(Kind._make, found))
 
     def finds_repeats(self) -> bool:
@@ -131,15 +172,17 @@ class Scan:
             return False
         if self.query.layout.has("count"):
             return True
-        sample = self._workspace.arrays(f"""SELECT {self._item} AS item
-            FROM (SELECT *, unnest(items) AS item_hash FROM sums)""")["item"]
+        sample = self._workspace.arrays(f"""SELECT hash(judge, unnest(items)) AS item
+            FROM (SELECT {self._judge} AS judge, items FROM {self._table})""")["item"]
         ordered = np.sort(sample)
         if (ordered[1:] == ordered[:-1]).any():
             return True
         if self._sampling == 1:
             return False
         # One item with very many rows may have escaped the sample, but leaves it short.
-        [(rows,)] = self._workspace.rows("SELECT coalesce(sum(rows_with_item), 0) FROM sums")
+        [(rows,)] = self._workspace.rows(
+            f"SELECT coalesce(sum(rows_with_item), 0) FROM {self._table} WHERE {_LABELLED}"
+        )
         expected = rows / self._sampling
         return bool(expected - len(sample) > 5 * expected**0.5)
 
@@ -150,25 +193,44 @@ class Scan:
         return self._workspace.arrays(f"""
             SELECT {self._group} AS group, {value} AS confidence, outcome, rows, weight,
                 square * repeats AS variance, unreachable
-            FROM sums WHERE spot IS NOT NULL ORDER BY ALL""")
+            FROM {self._table} WHERE spot IS NOT NULL ORDER BY ALL""")
 
-    def lists(self) -> Iterator[tuple[int, int, int, Any]]:
+    def lists(self) -> Iterator[tuple[int, int, int, Floats]]:
         """The confidences kept whole, with their group, outcome and repeats."""
-        found = self._workspace.arrays(f"""SELECT {self._group} AS group, outcome, repeats, exact
-            FROM sums WHERE exact IS NOT NULL""")
-        for group, outcome, repeats, exact in zip(*found.values(), strict=True):
-            yield int(group), int(outcome), int(repeats), np.asarray(exact)
+        kept = f"FROM {self._table} WHERE exact IS NOT NULL"
+        heads = self._workspace.rows(f"SELECT {self._group}, outcome, repeats, len(exact) {kept}")
+        if not heads:
+            return
+        # One flat array comes back several times faster than an array of lists.
+        flat = self._workspace.arrays(f"SELECT unnest(exact) AS p {kept}")["p"]
+        start = 0
+        for group, outcome, repeats, size in heads:
+            yield group, outcome, repeats, flat[start : (start := start + size)]
 
     def is_approximate(self) -> bool:
-        query = "SELECT bool_or(spot <> least) FROM sums"
+        query = f"SELECT bool_or(spot <> least) FROM {self._table}"
         return self._gridded and bool(self._workspace.rows(query)[0][0])
 
-    def worst(self) -> list[tuple[int, float, str | None, int, int | None]]:
-        """Each group's most confident wrong rows: group, confidence, id, source and position."""
-        return self._workspace.rows(f"""
+    @cached_property
+    def worst(self) -> list[Example]:
+        """Each group's most confident wrong rows, the most confident first."""
+        found = self._workspace.rows(f"""
             SELECT "group", -example[1], example[2]::VARCHAR, example[3], example[4]
             FROM (
                 SELECT "group", unnest(min(example, {WORST_ROWS})) AS example
-                FROM (SELECT {self._group} AS "group", unnest(worst) AS example FROM sums)
+                FROM (SELECT {self._group} AS "group", unnest(worst) AS example FROM {self._table})
                 GROUP BY "group")
             ORDER BY example""")
+        return list(map(Example._make, found))
+
+
+def _packed() -> str:
+    fields = (f"({name}::BIGINT << {shift})" for name, (shift, _) in _TRAITS.items())
+    return " | ".join(fields)
+
+
+def _unpacked(traits: str) -> str:
+    return ", ".join(
+        f"({traits} >> {shift}) & {(1 << bits) - 1} AS {name}"
+        for name, (shift, bits) in _TRAITS.items()
+    )

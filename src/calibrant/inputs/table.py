@@ -40,23 +40,16 @@ class Table(ABC):
     def label(self) -> str:
         return self.name or "The data"
 
-    def select(
-        self, columns: Mapping[str, str], *, numbered: bool, unseen: Collection[str] = ()
-    ) -> str:
-        """A query for `columns`, keyed by the aliases they are to have, and two more.
+    def select(self, columns: Mapping[str, str], *, numbered: bool) -> str:
+        """A query for `columns`, keyed by the aliases that they are to have, and for `position`.
 
-        `position` counts records from 1 if `numbered`, which costs the scan its parallelism.
-        `late` is true where a record has one of the `unseen` columns after all.
+        That counts records from 1 if `numbered`, which costs the scan its parallelism.
         """
-        scan = self._scan([*columns.values(), *unseen])
+        scan = self._scan(columns.values())
         if numbered:
             scan = f"(SELECT *, row_number() OVER () AS __position FROM {scan})"
-        present = [f"{self._expression(name)} IS NOT NULL" for name in unseen]
-        fields = [
-            *(f"{self._expression(name)} AS {alias}" for alias, name in columns.items()),
-            f"{'__position' if numbered else 'NULL::BIGINT'} AS position",
-            f"({' OR '.join(present) or 'false'}) AS late",
-        ]
+        fields = [f"{self._expression(name)} AS {alias}" for alias, name in columns.items()]
+        fields.append(f"{'__position' if numbered else 'NULL::BIGINT'} AS position")
         return f"SELECT {', '.join(fields)} FROM {scan} WHERE {self._is_data(columns.values())}"
 
     @abstractmethod
@@ -68,12 +61,8 @@ class Table(ABC):
     def _is_data(self, columns: Collection[str]) -> str:
         return "true"
 
-    def unseen(self, names: Collection[str]) -> list[str]:
-        """Those of `names` that are not in `columns` but that some record may yet have."""
-        return []
-
-    def look_for(self, names: Collection[str]) -> None:  # noqa: B027
-        """Search every record for unseen `names`, and add to `columns` those that are there."""
+    def look_for(self, names: Collection[str], *, required: bool) -> None:  # noqa: B027
+        """Add to `columns` those `names` that only later records have, where that can be."""
 
     def malformed(self) -> list[DataIssue]:
         """Lines that the scans so far have had to skip."""

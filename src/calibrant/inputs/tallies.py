@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -11,6 +12,7 @@ from calibrant.inputs.scan import Scan
 from calibrant.inputs.values import RIGHT, UNLABELLED, WRONG
 from calibrant.stats.coverage import Unlabelled
 from calibrant.stats.estimate import Floats
+from calibrant.stats.parallel import map_large
 from calibrant.stats.tally import Tally
 
 Group = TypeVar("Group", bound=Hashable)
@@ -27,8 +29,11 @@ class _Pieces:
         found = [np.empty(0), *(exact for outcome, _, exact in self.lists if outcome in outcomes)]
         for spots in self.spots:
             found += [spots["confidence"][spots["outcome"] == outcome] for outcome in outcomes]
-        ordered = np.sort(np.concatenate(found))
-        return ordered[np.diff(ordered, prepend=-1) > 0]
+        ordered = np.concatenate(found)
+        ordered.sort(kind="stable")  # merges the sorted runs
+        is_new = np.ones(len(ordered), dtype=bool)
+        np.not_equal(ordered[1:], ordered[:-1], out=is_new[1:])
+        return ordered if is_new.all() else ordered[is_new]
 
     def add_up(self, confidence: Floats, outcome: int, column: str) -> Floats:
         total = np.zeros(len(confidence))
@@ -52,13 +57,17 @@ def tallies(scan: Scan, groups: Mapping[int, Group]) -> dict[Group, tuple[Tally,
     for hashed, start, stop in zip(hashes.tolist(), starts, [*starts[1:], None], strict=False):
         pieces[groups[hashed]].spots.append({name: spots[name][start:stop] for name in spots})
     for hashed, outcome, repeats, exact in scan.lists():
-        pieces[groups[hashed]].lists.append((outcome, repeats, np.sort(exact)))
+        pieces[groups[hashed]].lists.append((outcome, repeats, exact))
 
     fair = not (scan.conventions.items_repeat or scan.query.layout.has("label_probability"))
-    return {group: _added_up(pieces.pop(group), fair=fair) for group in list(pieces)}
+    listed = sum(len(exact) for group in pieces.values() for *_, exact in group.lists)
+    added = map_large(partial(_added_up, fair=fair), list(pieces.values()), listed)
+    return dict(zip(pieces, added, strict=True))
 
 
 def _added_up(pieces: _Pieces, *, fair: bool) -> tuple[Tally, Unlabelled]:
+    for *_, exact in pieces.lists:
+        exact.sort()
     waiting = pieces.confidences(UNLABELLED)
     unlabelled = Unlabelled(
         waiting,

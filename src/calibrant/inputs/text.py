@@ -10,7 +10,7 @@ from calibrant.errors import CalibrantError
 from calibrant.inputs import limits
 from calibrant.inputs.workspace import Workspace
 
-_BLOCK = 256 * 1024
+BLOCK = 256 * 1024
 _SAMPLE = 4096
 
 
@@ -21,7 +21,8 @@ class TextFile:
     size: int
     estimated_lines: int
     longest_line: int
-    """In bytes. Exact only for lines longer than a block, which is all that the limit needs."""
+    """In bytes. Exact only for lines longer than a block, which is all that the limits need."""
+    has_quotes: bool
 
     def open(self) -> IO[str]:
         return self.path.open(encoding="utf-8-sig")
@@ -50,10 +51,10 @@ def as_text(name: str, path: Path, workspace: Workspace) -> TextFile:
 def _survey(name: str, path: Path) -> tuple[TextFile, bool]:
     decoder = codecs.getincrementaldecoder("utf-8")()
     size = longest = line = 0
-    lines = 1.0
+    lines, has_quotes = 1.0, False
     ends: set[str] = set()
     with path.open("rb") as file:
-        while block := file.read(_BLOCK):
+        while block := file.read(BLOCK):
             if block.endswith(b"\r"):
                 block += file.read(1)
             if not block.isascii() or decoder.getstate()[0]:
@@ -61,14 +62,12 @@ def _survey(name: str, path: Path) -> tuple[TextFile, bool]:
             size += len(block)
             lines += block.count(b"\n", 0, _SAMPLE) * max(1, len(block) / _SAMPLE)
             ends |= _line_ends(block)
+            has_quotes = has_quotes or b'"' in block
             first = block.find(b"\n")
             longest = max(longest, line + (len(block) if first < 0 else first))
             line = line + len(block) if first < 0 else len(block) - block.rfind(b"\n") - 1
-    return TextFile(name, path, size, round(lines), max(longest, line)), ends in (
-        set(),
-        {"unix"},
-        {"windows"},
-    )
+    text = TextFile(name, path, size, round(lines), max(longest, line), has_quotes)
+    return text, len(ends) < 2 and "other" not in ends
 
 
 def _line_ends(block: bytes) -> set[str]:

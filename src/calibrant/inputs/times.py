@@ -7,7 +7,7 @@ from calibrant.errors import CalibrantError
 from calibrant.inputs import values
 from calibrant.inputs.workspace import literal
 
-DAY_FIRST, MONTH_FIRST, EITHER_ORDER = 1, 2, 3
+NO_ORDER, DAY_FIRST, MONTH_FIRST, EITHER_ORDER = range(4)
 
 _SPAN = re.compile(r"(\d{1,5})\s*(h|hours?|d|days?|w|weeks?)(?: ago)?", re.IGNORECASE)
 _HOURS = {"h": 1, "d": 24, "w": 24 * 7}
@@ -41,12 +41,12 @@ def parse_since(since: str | date | timedelta) -> datetime:
 
 
 def date_order(cell: str) -> str:
-    """What a date such as 03/04/2026 shows about the order of day and month; NULL for others."""
+    """What a date such as 03/04/2026 shows about the order of day and month."""
     first, second = (
         f"TRY_CAST(regexp_extract(trim({values.text(cell)}), '{_NUMBERED_DATE}', {part}) AS INT)"
         for part in (1, 2)
     )
-    return f"""CASE WHEN {first} IS NULL OR {first} = {second} THEN NULL
+    return f"""CASE WHEN {first} IS NULL OR {first} = {second} THEN {NO_ORDER}
         WHEN {first} > 12 THEN {DAY_FIRST} WHEN {second} > 12 THEN {MONTH_FIRST}
         ELSE {EITHER_ORDER} END"""
 
@@ -60,7 +60,8 @@ def epoch_seconds(cell: str, *, day_first: bool) -> str:
         WHEN {number} BETWEEN 19000101 AND 21001231 THEN epoch(try_strptime({text}, '%Y%m%d'))
         WHEN {number} BETWEEN 1e8 AND 1e20 THEN {number} / 1000 ** floor((log10({number}) - 8) / 3)
         WHEN regexp_matches({text}, '^\\d{{4}}[-/]\\d')
-            THEN coalesce(epoch(TRY_CAST({text} AS TIMESTAMPTZ)), {_parsed(text, "%Y-%m-%d", "%Y/%m/%d")})
+            THEN coalesce(epoch(TRY_CAST({text} AS TIMESTAMPTZ)),
+                {_parsed(text, "%Y-%m-%d", "%Y/%m/%d")})
         WHEN regexp_matches({text}, '{_NUMBERED_DATE}')
             THEN {_parsed(slashed, f"{order}/%y", f"{order}/%Y")}
         ELSE {_parsed(text, *_NAMED_DATES)} END"""

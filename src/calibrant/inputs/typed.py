@@ -1,6 +1,7 @@
 """Input that has a schema of its own: Parquet files, data frames and sequences."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+import math
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -42,8 +43,9 @@ def open_frame(data: Any, workspace: Workspace) -> TypedTable:
     if hasattr(data, "collect_schema") and hasattr(data, "collect"):
         data = data.collect()
     if isinstance(data, Sequence) and all(isinstance(row, Mapping) for row in data):
-        keys = dict.fromkeys(key for row in data for key in row)
-        data = {key: [row.get(key) for row in data] for key in keys}
+        records = [dict(_flattened(row)) for row in data]
+        keys = dict.fromkeys(key for row in records for key in row)
+        data = {key: [row.get(key) for row in records] for key in keys}
 
     if isinstance(data, Mapping):
         scannable: Any = {str(name): _as_array(str(name), data[name]) for name in data}
@@ -81,20 +83,32 @@ class _ArrowStream:
         return self._frame.__arrow_c_stream__()
 
 
+def _flattened(record: Mapping[Any, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in record.items():
+        if isinstance(value, dict):
+            yield from _flattened(value, f"{prefix}{key}.")
+        else:
+            yield f"{prefix}{key}", value
+
+
 def _as_array(name: str, column: Any) -> np.ndarray:
     """Numbers and booleans as they are; anything else as text, to be read like a file's."""
-    values = column if hasattr(column, "__len__") or np.isscalar(column) else list(column)
-    try:
-        array = np.asarray(values)
-    except ValueError:  # lists of uneven length inside
-        array = np.fromiter(values, dtype=object)
+    if isinstance(column, str) or not isinstance(column, Iterable):
+        raise CalibrantError(f"'{name}' must have a value for each row; got {column!r}.")
+    if isinstance(column, np.ma.MaskedArray) or not hasattr(column, "__array__"):
+        values = column.tolist() if isinstance(column, np.ndarray) else list(column)
+        # Left to itself, NumPy would take a stray True among numbers for 1.
+        kinds = set(map(type, values))
+        uniform = kinds == {bool} or kinds <= {int, float, np.float64}
+        column = np.array(values) if uniform else np.fromiter(values, object, len(values))
+    array = np.asarray(column)
     if array.ndim != 1:
         raise CalibrantError(f"'{name}' must have one value for each row, not shape {array.shape}.")
-    if np.ma.is_masked(values):
-        array = np.where(values.mask, None, array)  # type: ignore[call-overload]
     if array.dtype.kind in "biuf":
         return np.ascontiguousarray(array, np.float32 if array.dtype == np.float16 else None)
-    texts = (None if value is None else str(value) for value in array)
+    # As with a frame, NaN stands for a value that is not there.
+    missing = (value is None or (isinstance(value, float) and math.isnan(value)) for value in array)
+    texts = (None if gone else str(value) for value, gone in zip(array, missing, strict=True))
     return np.fromiter(texts, dtype=object, count=len(array))
 
 

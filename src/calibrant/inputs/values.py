@@ -9,18 +9,19 @@ from calibrant.inputs.workspace import literal
 
 RIGHT, WRONG, UNLABELLED, UNREADABLE = 1, 0, 2, 3
 
-_RIGHT_WORDS = "true t 1 yes y correct c right pass passed wahr vrai verdadero ✓ ✔ ✅"
-_WRONG_WORDS = "false f 0 no n incorrect i wrong fail failed falsch faux falso ✗ ✘ ❌"
+_RIGHT_WORDS = "true t 1 1.0 1,0 1.00 yes y correct c right pass passed wahr vrai verdadero ✓ ✔ ✅"
+_WRONG_WORDS = "false f 0 0.0 0,0 0.00 no n incorrect i wrong fail failed falsch faux falso ✗ ✘ ❌"
 _NO_VALUE = ("", "na", "n/a", "#n/a", "<na>", "null")
 # These could also be the name of a class, so they mean "no value" only where a class cannot stand.
 _NO_VALUE_YET = (*_NO_VALUE, "none", "-", "?", "pending", "tbd", "unlabelled", "unlabeled")
 
-_TYPED = "".join(map(chr, range(0xFF01, 0xFF5F))) + "\u2212\u00a0\u202f\u3000\t\r\n"
-_PLAIN = "".join(map(chr, range(0x21, 0x7F))) + "-" + " " * 6
+_FULL_WIDTH = "".join(chr(ord(character) + 0xFEE0) for character in "0123456789.,%")
 
 
-def _listed(words: Iterable[str]) -> str:
-    return f"({', '.join(map(literal, words))})"
+def _among(expression: str, words: Iterable[str]) -> str:
+    """DuckDB turns a long IN into a join that every row pays for, whatever branch it is in."""
+    pattern = "|".join(word.replace("?", "[?]").replace(".", "[.]") for word in words)
+    return f"regexp_full_match({expression}, {literal(pattern)})"
 
 
 def text(cell: str) -> str:
@@ -28,12 +29,13 @@ def text(cell: str) -> str:
 
 
 def word(cell: str) -> str:
-    """Trimmed, in lower case, with full-width characters made plain."""
-    return f"lower(trim(translate({text(cell)}, {literal(_TYPED)}, {literal(_PLAIN)})))"
+    """Trimmed and in lower case. DuckDB's quick `trim` takes off spaces alone."""
+    spaced = f"replace(replace(replace({text(cell)}, chr(9), ' '), chr(10), ' '), chr(13), ' ')"
+    return f"lower(trim({spaced}))"
 
 
 def is_blank(cell: str) -> str:
-    return f"coalesce({word(cell)} IN {_listed(_NO_VALUE_YET)}, true)"
+    return f"coalesce({_among(word(cell), _NO_VALUE_YET)}, true)"
 
 
 def plain_number(cell: str) -> str:
@@ -42,10 +44,9 @@ def plain_number(cell: str) -> str:
 
 def written_number(cell: str) -> str:
     """A number with a decimal comma, a percent sign (which is dropped) or full-width digits."""
-    quick, thorough = (
-        f"replace(rtrim({form}, '%'), ',', '.')" for form in (text(cell), word(cell))
-    )
-    return f"coalesce({plain_number(quick)}, {plain_number(thorough)})"
+    narrow = f"translate(trim({text(cell)}), '{_FULL_WIDTH}', '0123456789.,%')"
+    forms = (f"replace(rtrim({form}, '%'), ',', '.')" for form in (text(cell), narrow))
+    return f"coalesce({', '.join(map(plain_number, forms))})"
 
 
 def has_percent_sign(cell: str) -> str:
@@ -67,31 +68,27 @@ def count(cell: str) -> str:
     return f"list_filter([{number}], lambda n: n BETWEEN 0 AND 1e15 AND n = floor(n))[1]"
 
 
-def _truth(cell: str) -> str:
-    spelling = f"regexp_replace({word(cell)}, '\\.$|[.,]0+$', '')"
-    return f"""CASE
-        WHEN {spelling} IN {_listed(_RIGHT_WORDS.split())} THEN {RIGHT}
-        WHEN {spelling} IN {_listed(_WRONG_WORDS.split())} THEN {WRONG} END"""
-
-
 def outcome(cell: str) -> str:
     """RIGHT, WRONG, UNLABELLED or UNREADABLE, from a cell that says whether a row was correct."""
-    usual = ("true", "false", "True", "False", "1", "0", "TRUE", "FALSE", "1.0", "0.0", "yes", "no")
+    usual = ("true", "false", "True", "False", "1", "0", "TRUE", "FALSE")
     cases = " ".join(f"WHEN '{s}' THEN {WRONG if i % 2 else RIGHT}" for i, s in enumerate(usual))
-    return f"""CASE coalesce({text(cell)}, '') {cases} WHEN '' THEN {UNLABELLED}
-        ELSE coalesce({_truth(cell)}, if({is_blank(cell)}, {UNLABELLED}, {UNREADABLE})) END"""
+    spelling = f"rtrim({word(cell)}, '.')"
+    return f"""CASE coalesce({text(cell)}, '') {cases} WHEN '' THEN {UNLABELLED} ELSE
+        CASE WHEN {_among(spelling, _RIGHT_WORDS.split())} THEN {RIGHT}
+            WHEN {_among(spelling, _WRONG_WORDS.split())} THEN {WRONG}
+            WHEN {is_blank(cell)} THEN {UNLABELLED} ELSE {UNREADABLE} END END"""
 
 
 def agreement(prediction: str, label: str) -> str:
     """The same four codes, from whether two cells are the same text, number or yes-or-no."""
     guess, truth = word(prediction), word(label)
     exact = "DECIMAL(38, 15)"  # doubles would call two long ids equal
-    yes_or_no = "('true', 'false', 'yes', 'no', '1', '0')"
+    yes_or_no = ("true", "false", "yes", "no", "1", "0")
     return f"""CASE
-        WHEN {label} IS NULL OR {truth} IN {_listed(_NO_VALUE)} THEN {UNLABELLED}
+        WHEN {label} IS NULL OR {_among(truth, _NO_VALUE)} THEN {UNLABELLED}
         WHEN {prediction} IS NULL OR {guess} IN ('', 'nan') OR {truth} = 'nan' THEN {UNREADABLE}
         WHEN nfc_normalize({guess}) = nfc_normalize({truth}) THEN {RIGHT}
         WHEN TRY_CAST({guess} AS {exact}) = TRY_CAST({truth} AS {exact}) THEN {RIGHT}
-        WHEN {guess} IN {yes_or_no} AND {truth} IN {yes_or_no}
+        WHEN {_among(guess, yes_or_no)} AND {_among(truth, yes_or_no)}
             THEN if(TRY_CAST({guess} AS BOOLEAN) = TRY_CAST({truth} AS BOOLEAN), {RIGHT}, {WRONG})
         ELSE {WRONG} END"""

@@ -4,12 +4,13 @@ import csv
 import zipfile
 from collections.abc import Collection
 from pathlib import Path
+from typing import Any
 
-from python_calamine import CalamineError, CalamineWorkbook
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 
 from calibrant.errors import CalibrantError
 from calibrant.inputs import limits
-from calibrant.inputs.delimited import DelimitedTable, header_score
+from calibrant.inputs.delimited import DelimitedTable, could_hold_rows, header_score
 from calibrant.inputs.text import as_text, check_whole_file_size
 from calibrant.inputs.workspace import Workspace
 
@@ -25,21 +26,22 @@ def open_workbook(
         with path.open("rb") as file:
             book = CalamineWorkbook.from_filelike(file)
         titles = [sheet] if sheet in book.sheet_names else book.sheet_names
-        sheets = {t: book.get_sheet_by_name(t).to_python(skip_empty_area=False) for t in titles}
+        sheets = {title: book.get_sheet_by_name(title, load_merged_cells=True) for title in titles}
     except (CalamineError, zipfile.BadZipFile) as error:
         raise CalibrantError(f"{name} is not a readable workbook: {error}.") from None
     if sheet is not None and sheet not in sheets:
         raise CalibrantError(f"{name} has no sheet '{sheet}'. Sheets found: {', '.join(sheets)}.")
 
+    top = limits.ROWS_ABOVE_HEADER
     scores = {
-        title: max(header_score(row, wanted) for row in rows[: limits.ROWS_ABOVE_HEADER])
-        for title, rows in sheets.items()
-        if rows
+        title: max(header_score(row, wanted) for row in rows)
+        for title, found in sheets.items()
+        if (rows := found.to_python(skip_empty_area=False, nrows=top))
     }
     if not scores:
         raise CalibrantError(f"{name} is empty.")
-    best = [title for title, score in scores.items() if score == max(scores.values())]
-    if len(best) > 1 and scores[best[0]] >= 2:
+    best = could_hold_rows(scores)
+    if len(best) > 1:
         raise CalibrantError(
             f"Several sheets of {name} could hold the rows: {', '.join(best)}. "
             "Choose one with --sheet."
@@ -48,8 +50,17 @@ def open_workbook(
     copy = workspace.fresh_path()
     with copy.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file, lineterminator="\n")
-        writer.writerows(map(_as_text, row) for row in sheets[best[0]])
+        writer.writerows(map(_as_text, row) for row in _filled_rows(sheets[best[0]]))
     return DelimitedTable(as_text(name, copy, workspace), wanted, workspace, unit="row")
+
+
+def _filled_rows(sheet: CalamineSheet) -> list[list[Any]]:
+    """A value merged down a column, such as a judge's name, belongs to each of its rows."""
+    rows = sheet.to_python(skip_empty_area=False)
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+        for row in rows[top + 1 : bottom + 1]:
+            row[left : left + 1] = rows[top][left : left + 1]
+    return rows
 
 
 def _as_text(cell: object) -> str:

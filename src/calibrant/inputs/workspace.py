@@ -44,6 +44,8 @@ def _database(process_id: int) -> duckdb.DuckDBPyConnection:
             "autoload_known_extensions": False,
             "python_enable_replacements": False,
             "temp_directory": "",
+            # It would lift costly conversions out of the CASE branches that few rows take.
+            "disabled_optimizers": "common_subexpressions",
             # Typing a pandas object column from a sample would turn a late 0.4 into 0.
             "pandas_analyze_sample": 1 << 40,
         }

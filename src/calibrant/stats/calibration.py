@@ -65,11 +65,15 @@ def calibration_error(tally: Tally, bounds: Indices) -> CalibrationError:
     >>> round(ece.low, 3), round(ece.value, 3), round(ece.high, 3)
     (0.166, 0.2, 0.233)
     """
-    n, p = tally.total, tally.confidence
-    q = 1 - p
+    n = tally.total
     excess = segment_sums(tally.excess, bounds)
-    seen = segment_sums(tally.right_variance * q * q + tally.wrong_variance * p * p, bounds)
-    implied = segment_sums(tally.variance * p * q, bounds)
+    seen, implied = np.zeros((2, len(excess)))
+    for index in np.flatnonzero(np.diff(bounds)):
+        rows = slice(bounds[index], bounds[index + 1])
+        p = tally.confidence[rows]
+        q = 1 - p
+        seen[index] = dot(tally.right_variance[rows], q, q) + dot(tally.wrong_variance[rows], p, p)
+        implied[index] = dot(tally.variance[rows], p, q)
     bin_variance = np.maximum(seen, implied)
     variance = max(seen.sum(), implied.sum())
 
@@ -134,8 +138,8 @@ def smooth_ece(tally: Tally) -> float:
 
 
 def brier_score(tally: Tally) -> float:
-    p = tally.confidence
-    return (dot(tally.right, (1 - p) ** 2) + dot(tally.wrong, p * p)) / tally.total
+    p, q = tally.confidence, 1 - tally.confidence
+    return (dot(tally.right, q, q) + dot(tally.wrong, p, p)) / tally.total
 
 
 def brier(tally: Tally, curve: Curve) -> Brier:

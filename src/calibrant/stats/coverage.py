@@ -1,4 +1,4 @@
-"""Logs in which only some rows have labels: weight those up to the traffic, and find blind spots."""
+"""Partly labelled logs: weight the labelled rows up to the traffic, and find blind spots."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -116,4 +116,4 @@ def _strata(
 
 def _log_likelihood(labelled: Floats, rows: Floats) -> Floats:
     rate = labelled / rows
-    return xlogy(labelled, rate) + xlogy(rows - labelled, 1 - rate)
+    return np.asarray(xlogy(labelled, rate) + xlogy(rows - labelled, 1 - rate), np.float64)

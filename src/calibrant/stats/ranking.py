@@ -30,16 +30,18 @@ def auroc(tally: Tally) -> Estimate | None:
     right, wrong = float(overall.right[0]), float(overall.wrong[0])
     if right == 0 or wrong == 0:
         return None
-    wrong_below = _midranks(tally.wrong) / wrong
-    right_above = 1 - _midranks(tally.right) / right
-    area = min(1.0, dot(tally.right, wrong_below) / right)
+    wrong_below = _midranks(tally.wrong)
+    area = min(1.0, dot(tally.right, wrong_below) / wrong / right)
     if len(tally.confidence) == 1:
         return Estimate(area, area, area)
 
+    right_below = _midranks(tally.right)
+    wrong_below -= area * wrong
+    right_below -= (1 - area) * right
     delong = (
-        dot(tally.right_variance, (wrong_below - area) ** 2) / right**2
-        + dot(tally.wrong_variance, (right_above - area) ** 2) / wrong**2
-    )
+        dot(tally.right_variance, wrong_below, wrong_below)
+        + dot(tally.wrong_variance, right_below, right_below)
+    ) / (right * wrong) ** 2
     rights = right**2 / float(overall.right_variance[0])
     wrongs = wrong**2 / float(overall.wrong_variance[0])
     shape = (1 - area) / (2 - area) + area / (1 + area)
@@ -61,12 +63,14 @@ def spearman(tally: Tally) -> float | None:
 
 
 def _midranks(mass: Floats) -> Floats:
-    return mass.cumsum() - mass / 2
+    ranks = mass.cumsum()
+    ranks -= mass / 2
+    return ranks
 
 
 def _correlation_with_correctness(tally: Tally, centred: Floats) -> float | None:
     outcome_spread = float(tally.overall.right[0] * tally.overall.wrong[0]) / tally.total
-    spread = dot(tally.mass, centred * centred) * outcome_spread
+    spread = dot(tally.mass, centred, centred) * outcome_spread
     if len(centred) == 1 or spread == 0:
         return None
     return float(np.clip(dot(tally.right, centred) / np.sqrt(spread), -1, 1))

@@ -89,7 +89,10 @@ class Tally(Outcomes):
     @classmethod
     def of_counts(cls, confidence: Floats, right: Floats, wrong: Floats) -> Self:
         """Wrap counts of independent rows that are already in ascending order of confidence."""
-        return cls(right, wrong, right, wrong, confidence, right + wrong)
+        tally = cls(right, wrong, right, wrong, confidence, right + wrong)
+        # All three are the same here, and a tally may hold millions of values.
+        vars(tally).update(mass=tally.rows, variance=tally.rows)
+        return tally
 
     @cached_property
     def total(self) -> float:
@@ -145,6 +148,6 @@ def ratio(numerator: Floats, denominator: Floats) -> Floats:
     return result
 
 
-def dot(a: Floats, b: Floats) -> float:
-    """A dot product whose rounding, unlike BLAS's, does not depend on the number of threads."""
-    return float(np.einsum("i,i", a, b))
+def dot(*factors: Floats) -> float:
+    """The sum of products. Unlike BLAS, it rounds the same on any number of threads."""
+    return float(np.einsum(",".join("i" * len(factors)) + "->", *factors))
