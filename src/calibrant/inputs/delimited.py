@@ -8,6 +8,7 @@ from itertools import chain, islice
 
 from calibrant.errors import CalibrantError
 from calibrant.inputs import limits
+from calibrant.inputs.lines import filled_lines, quotes_pair_on_each_line
 from calibrant.inputs.names import simplified
 from calibrant.inputs.table import DataIssue, Place, Table
 from calibrant.inputs.text import BLOCK, TextFile
@@ -16,7 +17,6 @@ from calibrant.inputs.workspace import Workspace, literal, path_literal
 _SEPARATORS = ",;\t|"
 # DuckDB logs a skipped line once for each missing field and each scan.
 _REJECTS_KEPT = 50 * limits.MALFORMED_LINES
-_NEITHER_QUOTE_NOR_NEWLINE = bytes(byte for byte in range(256) if byte not in b'"\n')
 _QUOTING = 'Close the quote, or double it ("") inside a quoted field.'
 _FAULTS = {
     "TOO MANY COLUMNS": "the line has more fields than the header",
@@ -58,9 +58,9 @@ class DelimitedTable(Table):
         # DuckDB skips bad lines for us, but then it also hides its own trouble. In parallel it
         # guesses where records start, and loses or invents rows if one is long or spans lines;
         # on one thread it drops whatever follows a quote that never closes.
-        one_line_each = _quotes_pair_on_each_line(text)
-        self._parallel = one_line_each and text.longest_line <= BLOCK
-        if not one_line_each:
+        self._one_line_each = not text.has_quotes or quotes_pair_on_each_line(text.path)
+        self._parallel = self._one_line_each and text.longest_line <= BLOCK
+        if not self._one_line_each:
             deque(self._spans(), maxlen=0)
 
     def _scan(self, columns: Collection[str]) -> str:
@@ -107,12 +107,14 @@ class DelimitedTable(Table):
 
     def places(self, positions: Collection[int]) -> dict[int, Place]:
         skipped, wanted = self._skipped_records(), set(positions)
-        starts = (first for record, first, _ in self._spans() if record not in skipped)
-        return {
-            position: Place(f"{self._unit} {line}", line)
-            for position, line in enumerate(islice(starts, max(wanted)), start=1)
-            if position in wanted
-        }
+        # With one column, a blank line is a row.
+        if self._one_line_each and len(self.columns) > 1:
+            without = [*range(1, self._skipped + 1), *skipped]
+            found = (row[:2] for row in filled_lines(self._text.path, wanted, without))
+        else:
+            starts = (first for record, first, _ in self._spans() if record not in skipped)
+            found = (row for row in enumerate(islice(starts, max(wanted)), 1) if row[0] in wanted)
+        return {position: Place(f"{self._unit} {line}", line) for position, line in found}
 
     def _skipped_records(self) -> dict[int, str]:
         """DuckDB's number for each skipped record, and its fault. Blank ones have none."""
@@ -149,14 +151,6 @@ class DelimitedTable(Table):
                     line += reader.line_num - 1
                 if text != "\n" or len(self.columns) == 1:
                     yield record, first, line
-
-
-def _quotes_pair_on_each_line(text: TextFile) -> bool:
-    with text.path.open("rb") as file:
-        while text.has_quotes and (block := file.read(BLOCK) + file.readline()):
-            if b'"' in block.translate(None, _NEITHER_QUOTE_NOR_NEWLINE).replace(b'""', b""):
-                return False
-    return True
 
 
 def _past_the_end() -> Iterator[str]:

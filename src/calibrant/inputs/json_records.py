@@ -9,6 +9,7 @@ from typing import Any
 from calibrant.errors import CalibrantError
 from calibrant.inputs import limits
 from calibrant.inputs.delimited import could_hold_rows, header_score
+from calibrant.inputs.lines import filled_lines
 from calibrant.inputs.names import simplified
 from calibrant.inputs.table import Place, Table
 from calibrant.inputs.text import TextFile, as_text, check_whole_file_size
@@ -20,6 +21,7 @@ _SAMPLE_CHARACTERS = limits.MEGABYTE
 _SEARCHED_BYTES = 64 * limits.MEGABYTE
 _PROBES = 1000
 _BETWEEN_RECORDS = re.compile(r"[\s,]*")
+_NOT_JSON = "the line is not a JSON object"
 _DECODER = json.JSONDecoder()
 
 KeyPath = tuple[str, ...]
@@ -93,16 +95,10 @@ class JsonTable(Table):
     def places(self, positions: Collection[int]) -> dict[int, Place]:
         if not self._lines:
             return super().places(positions)
-        wanted, places = set(positions), {}
-        with self._text.path.open("rb") as file:
-            records = ((line, text) for line, text in enumerate(file, 1) if not text.isspace())
-            for position, (line, text) in enumerate(islice(records, max(wanted)), start=1):
-                if position in wanted:
-                    fault = (
-                        None if _object_on(text) is not None else "the line is not a JSON object"
-                    )
-                    places[position] = Place(f"line {line}", line, fault)
-        return places
+        return {
+            position: Place(f"line {line}", line, _NOT_JSON if _object_on(text) is None else None)
+            for position, line, text in filled_lines(self._text.path, positions)
+        }
 
 
 def _probes(text: TextFile) -> Iterator[dict[str, Any] | None]:

@@ -22,6 +22,7 @@ from calibrant.inputs.tallies import tallies
 from calibrant.inputs.values import UNLABELLED
 from calibrant.inputs.workspace import Workspace
 from calibrant.stats.coverage import Unlabelled
+from calibrant.stats.parallel import load_scipy_meanwhile
 from calibrant.stats.tally import Tally
 
 # A log longer than this is scanned in parallel, after a trial of its first rows.
@@ -112,6 +113,7 @@ def _settled_scan(tables: list[Table], options: ReadOptions, workspace: Workspac
         if (shown.scale, shown.other_scales) != (conventions.scale, {}):
             trial = Scan(query, shown, workspace, numbered=True, first=_TRIAL_ROWS)
         conventions = shown
+        load_scipy_meanwhile()
 
     # Without ids, only its number can name a wrong row. Numbering halves a scan's speed, and is
     # needless if the trial's worst rows, tied at a stated confidence, prove as bad as any.

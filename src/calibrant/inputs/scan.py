@@ -18,7 +18,7 @@ WORST_ROWS = 10
 # Past this many rows, continuous confidences go on a grid so that memory stays bounded.
 EXACT_ROWS = 6_000_000
 # Past this many rows, a sample of the items shows whether any repeat.
-_ITEMS_SAMPLED = 1_000_000
+_ITEMS_SAMPLED = 500_000
 _GROUPS_BOUNDED = 32
 # Grouping by one packed number is much faster than by seven. Each has its shift and width in bits.
 _TRAITS = {

@@ -44,8 +44,9 @@ def _database(process_id: int) -> duckdb.DuckDBPyConnection:
             "autoload_known_extensions": False,
             "python_enable_replacements": False,
             "temp_directory": "",
-            # It would lift costly conversions out of the CASE branches that few rows take.
-            "disabled_optimizers": "common_subexpressions",
+            # The first would lift costly conversions out of CASE branches that few rows take. The
+            # others, not knowing a file's size, would hold the log in memory to join it.
+            "disabled_optimizers": "common_subexpressions,build_side_probe_side,join_order",
             # Typing a pandas object column from a sample would turn a late 0.4 into 0.
             "pandas_analyze_sample": 1 << 40,
         }

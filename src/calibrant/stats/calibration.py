@@ -130,7 +130,7 @@ def smooth_ece(tally: Tally) -> float:
 
     # The error falls as the bandwidth grows, so each value also bounds the fixed point.
     low, high = abs(float(residuals.sum())), float(np.abs(residuals).sum())
-    while high - low > 1e-5:
+    while high - low > 1e-4:
         middle = (low + high) / 2
         error = error_at(middle)
         low, high = max(low, min(middle, error)), min(high, max(middle, error))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
-from scipy.special import xlogy
+import scipy
 
 from calibrant.stats.binning import Binning
 from calibrant.stats.estimate import Estimate, Floats
@@ -115,5 +115,5 @@ def _strata(
 
 
 def _log_likelihood(labelled: Floats, rows: Floats) -> Floats:
-    rate = labelled / rows
+    rate, xlogy = labelled / rows, scipy.special.xlogy
     return np.asarray(xlogy(labelled, rate) + xlogy(rows - labelled, 1 - rate), np.float64)

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy.special import betaincinv
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
@@ -40,11 +40,10 @@ def exceeds(value: float, limit: float) -> bool:
 
 def share_bounds(share: Floats, trials: Floats, tail: float = ALPHA / 2) -> tuple[Floats, Floats]:
     """Clopper-Pearson bounds that each miss with chance `tail`. Trials may be fractional."""
+    quantile = scipy.special.betaincinv
     hits, misses = share * trials, (1 - share) * trials
-    low = np.where(hits > 0, betaincinv(np.where(hits > 0, hits, 1), misses + 1, tail), 0.0)
-    high = np.where(
-        misses > 0, betaincinv(hits + 1, np.where(misses > 0, misses, 1), 1 - tail), 1.0
-    )
+    low = np.where(hits > 0, quantile(np.where(hits > 0, hits, 1), misses + 1, tail), 0.0)
+    high = np.where(misses > 0, quantile(hits + 1, np.where(misses > 0, misses, 1), 1 - tail), 1.0)
     return low, high
 
 

@@ -1,7 +1,9 @@
-"""Working on several large tallies at once. NumPy releases the interpreter lock as it computes."""
+"""Using a second core. NumPy and DuckDB release the interpreter lock as they compute."""
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from importlib import import_module
+from threading import Thread
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -11,6 +13,11 @@ Result = TypeVar("Result")
 _WORTH_A_THREAD = 100_000
 # Each thread holds a tally's worth of temporary arrays.
 _THREADS = 2
+
+
+def load_scipy_meanwhile() -> None:
+    """`scipy.special` loads at first use and takes 0.1 s, which a long scan can hide."""
+    Thread(target=import_module, args=("scipy.special",)).start()
 
 
 def map_large(work: Callable[[Item], Result], items: Sequence[Item], values: int) -> list[Result]:

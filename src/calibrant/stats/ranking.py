@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import ndtri
+import scipy
 
 from calibrant.stats.estimate import ALPHA, TOLERANCE, Estimate, Floats, share_estimate
 from calibrant.stats.tally import Outcomes, Tally, dot, ratio
@@ -92,7 +92,7 @@ def clearest_fall(bins: Outcomes, *, at_least: float) -> Fall | None:
     large = np.triu(np.subtract.outer(accuracy, accuracy) >= at_least - TOLERANCE, k=1)
     score = ratio(np.subtract.outer(as_lower, as_upper) * large, noise)
     pairs = len(filled) * (len(filled) - 1) / 2
-    if score.max() <= ndtri(1 - ALPHA / pairs):
+    if score.max() <= scipy.special.ndtri(1 - ALPHA / pairs):
         return None
     lower, upper = divmod(int(score.argmax()), len(filled))
     return Fall(int(filled[lower]), int(filled[upper]))

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import betainc
+import scipy
 
 from calibrant.stats.estimate import ALPHA, Floats
 from calibrant.stats.tally import Outcomes, Tally
@@ -73,7 +73,7 @@ def lowest_certified_cut(cuts: Cuts, target: float, *, above: float = -1.0) -> i
 def _p_values(accepted: Outcomes, target: float) -> Floats:
     """The chance of this many right answers or more if accuracy were only `target`."""
     right = accepted.accuracy * accepted.trials
-    tail = betainc(np.where(right > 0, right, 1), accepted.trials - right + 1, target)
+    tail = scipy.special.betainc(np.where(right > 0, right, 1), accepted.trials - right + 1, target)
     return np.where(right > 0, tail, 1.0)
 
 
