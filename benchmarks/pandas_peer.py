@@ -1,0 +1,20 @@
+"""What a team would write without Calibrant: curve, Brier score and AUROC for each judge."""
+
+import sys
+
+import pandas as pd
+from sklearn.calibration import calibration_curve
+from sklearn.metrics import brier_score_loss, roc_auc_score
+
+path, columns = sys.argv[1], ["judge_id", "confidence", "correct"]
+if path.endswith(".csv"):
+    rows = pd.read_csv(path, engine="pyarrow", usecols=columns)
+elif path.endswith(".jsonl"):
+    rows = pd.read_json(path, lines=True, engine="pyarrow")
+else:
+    rows = pd.read_parquet(path, columns=columns)
+
+for judge, part in rows.dropna().groupby("judge_id"):
+    correct, confidence = part["correct"], part["confidence"]
+    curve = calibration_curve(correct, confidence, n_bins=10)
+    print(judge, curve, brier_score_loss(correct, confidence), roc_auc_score(correct, confidence))
