@@ -80,7 +80,8 @@ def small() -> None:
     )
     print("\n| job | Calibrant | beside | its time | ratio |\n| :-- | --: | :-- | --: | --: |")
     print(
-        f"| 10,000 rows, in process | {ours * 1000:.0f} ms | kunko-judge-audit | {kunko:.1f} s | {kunko / ours:.0f} |"
+        f"| 10,000 rows, in process | {ours * 1000:.0f} ms | kunko-judge-audit "
+        f"| {kunko:.1f} s | {kunko / ours:.0f} |"
     )
     print(
         f"| `--help` | {usage.seconds * 1000:.0f} ms | `import numpy` "

@@ -32,7 +32,8 @@ def real_logs():
 @pytest.fixture(autouse=True)
 def in_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.delenv("CALIBRANT_DEBUG", raising=False)
+    for name in ("CALIBRANT_DEBUG", "CALIBRANT_STORE", "CALIBRANT_WEBHOOK"):
+        monkeypatch.delenv(name, raising=False)
 
 
 @pytest.fixture

@@ -3,23 +3,35 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from calibrant.errors import CalibrantError
-from calibrant.version import __version__
+from calibrant.errors import CalibrantError as CalibrantError
+from calibrant.version import __version__ as __version__
 
 if TYPE_CHECKING:
-    from calibrant.api.audit import audit
-    from calibrant.confidence.findings import GroupAudit
-    from calibrant.confidence.report import AuditReport
-    from calibrant.stats.estimate import Estimate
+    from calibrant.api.apply_map import apply_map as apply_map
+    from calibrant.api.audit import audit as audit
+    from calibrant.api.check import check as check
+    from calibrant.api.recalibrate import recalibrate as recalibrate
+    from calibrant.api.runs import runs as runs
+    from calibrant.confidence.recalibration_report import RecalibrationReport as RecalibrationReport
+    from calibrant.confidence.report import AuditReport as AuditReport
+    from calibrant.confidence.routing import ConfidenceMap as ConfidenceMap
+    from calibrant.confidence.routing import load_map as load_map
+    from calibrant.oversight.report import CheckReport as CheckReport
+    from calibrant.stats.estimate import Estimate as Estimate
 
-__all__ = ["AuditReport", "CalibrantError", "Estimate", "GroupAudit", "__version__", "audit"]
-
-# Each is imported at first use, so that `calibrant --help` loads no numerics.
+# Each is imported at first use, so that `--help` loads no numerics and `load_map` only NumPy.
 _HOMES = {
+    "apply_map": "api.apply_map",
     "audit": "api.audit",
+    "check": "api.check",
+    "recalibrate": "api.recalibrate",
+    "runs": "api.runs",
+    "load_map": "confidence.routing",
     "AuditReport": "confidence.report",
-    "GroupAudit": "confidence.findings",
+    "CheckReport": "oversight.report",
+    "ConfidenceMap": "confidence.routing",
     "Estimate": "stats.estimate",
+    "RecalibrationReport": "confidence.recalibration_report",
 }
 
 
@@ -30,4 +42,4 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return __all__
+    return [*_HOMES, "CalibrantError", "__version__"]

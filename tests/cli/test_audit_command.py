@@ -50,7 +50,7 @@ def test_a_crash_is_never_taken_for_a_verdict(command, monkeypatch, error):
     def crash(*arguments, **options):
         raise error
 
-    monkeypatch.setattr("calibrant.api.audit.read_predictions", crash)
+    monkeypatch.setattr("calibrant.api.audit.PredictionReader", crash)
     result = command("audit", EXAMPLE, "--gate")
     assert (result.status, "Traceback" in result.err) == (2, False)
 

@@ -9,13 +9,13 @@ import numpy as np
 
 from calibrant.confidence.group_audit import audit_group
 from calibrant.confidence.settings import AuditSettings
-from calibrant.inputs.predictions import LoggedGroup
+from calibrant.inputs.groups import LoggedGroup
 from calibrant.stats.binning import Binning
 from calibrant.stats.calibration import calibration_error
-from calibrant.stats.coverage import Unlabelled
+from calibrant.stats.coverage import Unlabelled, cover
 from calibrant.stats.tally import Tally
 
-SETTINGS = AuditSettings("medium", 0.05, 0.9, None, 10, "right", 10)
+SETTINGS = AuditSettings.checked(risk="medium")
 
 
 @dataclass(frozen=True)
@@ -70,8 +70,11 @@ def ece_of(tally):
 
 
 def audited(tally, **changes):
-    group = LoggedGroup({}, tally, Unlabelled(*np.empty((3, 0))), 0, 0.0, 0.0, False, ())
-    return audit_group(group, replace(SETTINGS, **changes), weights_known=False, any_wrong=True)
+    nothing = Unlabelled(*np.empty((3, 0)))
+    coverage = cover(tally, nothing, SETTINGS.binning, weighted=False)
+    return audit_group(
+        LoggedGroup({}, tally, nothing, nothing), coverage, replace(SETTINGS, **changes)
+    )
 
 
 def measured(what, value):

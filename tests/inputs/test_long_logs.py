@@ -7,7 +7,7 @@ from logs import figures
 from sklearn.metrics import roc_auc_score
 
 import calibrant
-from calibrant.inputs import json_records, predictions, scan
+from calibrant.inputs import json_records, passes, scan
 
 N = 250_000
 
@@ -47,7 +47,7 @@ def late(column, value, rows=3000):
 def test_a_trial_and_a_parallel_scan(continuous, change, monkeypatch):
     change(frame(continuous=continuous)).write_csv("log.csv")
     quick = calibrant.audit("log.csv")
-    monkeypatch.setattr(predictions, "_LONG_LOG", 10 * N)
+    monkeypatch.setattr(passes, "LONG_LOG", 10 * N)
     plain = calibrant.audit("log.csv")
     assert figures(quick) == figures(plain)
     assert quick.data_quality_issues == plain.data_quality_issues

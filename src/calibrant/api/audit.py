@@ -1,19 +1,24 @@
 """`calibrant.audit`."""
 
+import os
 from collections.abc import Sequence
-from datetime import date, timedelta
-from typing import Any
+from pathlib import Path
+from typing import Any, Unpack
 
+from calibrant.api.baselines import Reference, compare_to
+from calibrant.api.reading import Reading, source_and_options
+from calibrant.api.recording import Recorder, noted_settings
+from calibrant.confidence.baseline import Baseline
 from calibrant.confidence.report import AuditReport
 from calibrant.confidence.settings import AuditSettings
-from calibrant.errors import CalibrantError
-from calibrant.inputs.layout import Columns
-from calibrant.inputs.predictions import ReadOptions, read_predictions
-from calibrant.inputs.scale import parse_scale
-from calibrant.inputs.times import parse_since
+from calibrant.confidence.stability import stability
+from calibrant.inputs.predictions import PredictionReader, ReadOptions
 from calibrant.inputs.workspace import Progress, Workspace
 from calibrant.reports.verdict import Risk
+from calibrant.saved_files import write_text
 from calibrant.stats.binning import Closed
+from calibrant.store.database import Location
+from calibrant.store.records import Attachment
 
 
 def audit(
@@ -21,19 +26,6 @@ def audit(
     /,
     correct: Any = None,
     *,
-    confidence: Any = None,
-    prediction: str | None = None,
-    label: str | None = None,
-    labels: Any = None,
-    id: str | None = None,
-    item: str | None = None,
-    count: str | None = None,
-    label_probability: str | None = None,
-    by: str | Sequence[str] = (),
-    time: str | None = None,
-    since: str | date | timedelta | None = None,
-    scale: str | float | tuple[float, float] | None = None,
-    sheet: str | None = None,
     risk: Risk = "medium",
     max_ece: float = 0.05,
     target_accuracy: float | None = None,
@@ -41,7 +33,17 @@ def audit(
     bins: int = 10,
     bins_closed: Closed = "right",
     min_bin_count: int = 10,
+    baseline: Reference | None = None,
+    max_regression: float = 0.01,
+    gate: bool = False,
+    save_baseline: str | os.PathLike[str] | None = None,
+    store: Location | None = None,
+    record: bool = True,
+    tags: Sequence[str] = (),
+    commit: str | None = None,
+    dataset: str | None = None,
     progress: Progress | None = None,
+    **reading: Unpack[Reading],
 ) -> AuditReport:
     """Audit stated confidence against outcomes: can it be trusted, and from what value up?
 
@@ -49,24 +51,22 @@ def audit(
         data: The confidences; or a path, pattern or list of them; or a pandas, Polars or Arrow
             frame, a mapping of columns or a list of records.
         correct: Whether each answer was right, or the column that says so.
-        confidence: The column of confidences, if it has no usual name.
-        prediction, label: Columns that agree where the answer was right, in place of `correct`.
-        labels: A path or frame with the labels, joined by id or else by position.
-        id: The column that identifies a row.
-        item: The column that repeats of one question share.
-        count: The column that says how many rows each aggregated row stands for.
-        label_probability: The column with each row's chance of having been labelled.
-        by: Columns to split by, beyond the judge or model and its versions.
-        time, since: Audit only rows whose `time` column is at or after `since`.
-        scale: The ends of the confidence scale, such as `"1-5"`, where they are not plain.
-        sheet: The worksheet to read, where several could hold the rows.
         risk: Sets the default target accuracy, and how narrow an interval a pass takes.
         max_ece: The limit on expected calibration error.
         target_accuracy: What accepted answers must reach: by risk, 0.80, 0.90 or 0.95.
         threshold: Test this accept threshold instead of finding one.
         bins, bins_closed: The number of equal bins, and the side on which each is closed.
         min_bin_count: A bin with fewer labelled rows is flagged.
+        baseline: Compare with this run's id, pinned name or baseline file, or with "previous".
+        max_regression: A figure that is surely worse than the baseline's by more fails the audit.
+        gate: Take only a passing run as "previous", and a missing baseline as inconclusive.
+        save_baseline: Write a baseline file, which holds no row's text.
+        store: A folder, SQLite file or PostgreSQL URL. Without one, no run is recorded.
+        record: If false, the store only supplies the baseline.
+        tags, commit, dataset: Noted on the run. The last two default to git's HEAD and the file.
         progress: Called with the share done during a long read.
+        reading: `confidence`, `prediction`, `label`, `labels`, `id`, `item`, `count`,
+            `label_probability`, `by`, `time`, `since`, `scale` and `sheet`, as in the command.
 
     Raises:
         CalibrantError: If the input or an option cannot be used.
@@ -83,34 +83,52 @@ def audit(
         bins=bins,
         bins_closed=bins_closed,
         min_bin_count=min_bin_count,
+        max_regression=max_regression,
     )
-    if time is not None and since is None:
-        raise CalibrantError("--time takes a window: say where it starts with --since.")
-    data, confidence, correct = _table_and_names(data, confidence, correct)
-    by = (by,) if isinstance(by, str) else tuple(by)
-    options = ReadOptions(
-        Columns(
-            confidence, correct, prediction, label, id, item, count, label_probability, time, by
-        ),
-        labels=labels,
-        scale=None if scale is None else parse_scale(scale),
-        since=None if since is None else parse_since(since),
-        sheet=sheet,
+    source, options = source_and_options(data, correct, **reading)
+    recorder = Recorder(store, record, tags, commit, dataset)
+    report, as_baseline = run_audit(
+        source,
+        options,
+        settings,
+        recorder,
+        baseline,
+        gate=gate,
+        keep=bool(save_baseline),
+        progress=progress,
     )
+    if save_baseline and as_baseline:
+        write_text(Path(save_baseline), as_baseline.to_json())
+    return report
+
+
+def run_audit(
+    source: Any,
+    options: ReadOptions,
+    settings: AuditSettings,
+    recorder: Recorder,
+    baseline: Reference | None,
+    *,
+    gate: bool,
+    keep: bool,
+    progress: Progress | None,
+) -> tuple[AuditReport, Baseline | None]:
+    """Read, compute, compare and record. With `keep`, the run's own baseline is sure to be made."""
+    keep = keep or recorder.is_on or baseline is not None
     with Workspace(progress) as workspace:
-        log = read_predictions(data, options, workspace)
-    return AuditReport.of(log, settings)
+        reader = PredictionReader(source, options, workspace, fingerprint=keep)
+        log, parts = reader.log(), reader.parts()
+        rows, dataset = (reader.identified_rows(), reader.dataset()) if keep else ({}, None)
 
+    coverages = log.coverages(settings.binning)
+    repeats = tuple(stability(log, parts, reader.parted_by or "", settings.binning))
+    report = AuditReport.of(log, coverages, repeats, settings)
+    if dataset is None:
+        return report, None
 
-def _table_and_names(
-    data: Any, confidence: Any, correct: Any
-) -> tuple[Any, str | None, str | None]:
-    """Two sequences become a table with the usual names."""
-    if data is not None and all(isinstance(name, str | None) for name in (confidence, correct)):
-        return data, confidence, correct
-    if isinstance(correct, str | None) or (data is None) == (confidence is None):
-        raise CalibrantError(
-            "Pass two sequences, audit(confidence, correct), or a path or frame with the names "
-            "of its columns."
-        )
-    return {"confidence": confidence if data is None else data, "correct": correct}, None, None
+    own = Baseline.of(log, coverages, rows, settings.binning, dataset.hash)
+    if baseline is not None:
+        name = recorder.name_of(dataset)
+        report = report.compared(compare_to(baseline, own, name, settings, recorder, gate=gate))
+    attached = [Attachment.of("baseline", "baseline.json", own.to_json().encode())]
+    return recorder.save(report, noted_settings(settings, options), dataset, attached), own

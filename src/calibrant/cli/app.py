@@ -8,13 +8,16 @@ import sys
 import click
 
 from calibrant.cli.audit import audit
+from calibrant.cli.check import check, init
 from calibrant.cli.output import CANNOT_FINISH, note
+from calibrant.cli.recalibrate import recalibrate
+from calibrant.cli.runs import runs
 from calibrant.errors import CalibrantError
 from calibrant.version import __version__
 
 
 @click.group(
-    commands=[audit],
+    commands=[audit, recalibrate, check, init, runs],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, message="calibrant %(version)s")

@@ -14,7 +14,7 @@ from calibrant.cli.output import deliver, exit_status, protect_inputs, reading_p
 @options.files
 @options.prediction_columns
 @options.risk
-@click.option("--max-ece", default=0.05, show_default=True, help="The limit on calibration error.")
+@options.max_ece
 @options.target_accuracy
 @click.option("--threshold", type=float, help="Test this accept threshold instead of finding one.")
 @click.option("--bins", default=10, show_default=True, help="The number of equal bins.")
@@ -26,15 +26,23 @@ from calibrant.cli.output import deliver, exit_status, protect_inputs, reading_p
     help="The side on which a bin holds its edge.",
 )
 @click.option("--min-bin-count", default=10, show_default=True, help="Flag bins with fewer labels.")
+@click.option(
+    "--baseline", metavar="RUN", help="Compare with a run, a pin, a .json file or 'previous'."
+)
+@click.option(
+    "--max-regression", default=0.01, show_default=True, help="How much worse a figure may get."
+)
+@click.option(
+    "--save-baseline",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Write a baseline file, which holds no row's text.",
+)
 @options.delivery("model-report", "judge-report")
 @options.gate
+@options.recording
+@options.dataset
 def audit(
-    files: tuple[str, ...],
-    format: str | None,
-    output: Path | None,
-    details: bool,
-    gate: bool,
-    **settings: Any,
+    files: tuple[str, ...], format: str | None, output: Path | None, details: bool, **settings: Any
 ) -> int:
     """Can I trust this confidence, and from what value up?
 
@@ -43,7 +51,8 @@ def audit(
     their usual names (confidence, correct, id, item_id, judge, model) need no option.
     """
     protect_inputs(output, [*files, settings["labels"]])
+    protect_inputs(settings["save_baseline"], [*files, settings["labels"]])
     with reading_progress() as progress:
         report = calibrant.audit(files, progress=progress, **settings)
     deliver(report, format, output, details=details)
-    return exit_status(report) if gate else 0
+    return exit_status(report) if settings["gate"] else 0

@@ -1,6 +1,6 @@
 """Options that mean the same in every command."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import reduce
 from pathlib import Path
 from typing import Any
@@ -59,20 +59,47 @@ target_accuracy = click.option(
 gate = click.option("--gate", is_flag=True, help="Exit with 1 on a fail, and 3 when inconclusive.")
 
 
-def delivery(*extra_formats: str) -> Decorator:
-    return together(
-        click.option(
-            "--format",
-            type=click.Choice([*FORMATS, *extra_formats], case_sensitive=False),
-            help="Text, unless the name given to -o says otherwise.",
-        ),
-        click.option(
-            "-o",
-            "--output",
-            type=click.Path(dir_okay=False, path_type=Path),
-            help="Write the report here, not to standard output.",
-        ),
-        click.option(
-            "--details", is_flag=True, help="In text and Markdown, show each group in full."
-        ),
+max_ece = click.option(
+    "--max-ece", default=0.05, show_default=True, help="The limit on calibration error."
+)
+details = click.option(
+    "--details", is_flag=True, help="In text and Markdown, show everything in full."
+)
+
+store = click.option(
+    "--store",
+    metavar="URL",
+    default=".calibrant",
+    envvar="CALIBRANT_STORE",
+    help="A folder, SQLite file or postgresql:// URL. Default: CALIBRANT_STORE, or .calibrant.",
+)
+recording = together(
+    store,
+    click.option(
+        "--no-store", "record", flag_value=False, default=True, help="Do not record the run."
+    ),
+    click.option(
+        "--tag", "tags", metavar="TAG", multiple=True, help="Note this on the run. Repeatable."
+    ),
+    click.option("--commit", metavar="SHA", help="Note this git commit on the run. Default: HEAD."),
+)
+dataset = click.option(
+    "--dataset", metavar="NAME", help="Note this name for the data. Default: the file's."
+)
+
+
+def format_of(formats: Sequence[str], help: str | None = None) -> Decorator:
+    return click.option("--format", type=click.Choice(formats, case_sensitive=False), help=help)
+
+
+def output(help: str = "Write here, not to standard output.") -> Decorator:
+    return click.option(
+        "-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help=help
     )
+
+
+def delivery(*extra_formats: str) -> Decorator:
+    formats = format_of(
+        (*FORMATS, *extra_formats), "Text, unless the name given to -o says otherwise."
+    )
+    return together(formats, output(), details)

@@ -10,9 +10,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from calibrant.errors import CalibrantError
+from calibrant.saved_files import write_text
 
 if TYPE_CHECKING:
     from calibrant.inputs.workspace import Progress
+    from calibrant.reports.document import Table
     from calibrant.reports.report import Report
 
 CANNOT_FINISH = 2
@@ -41,30 +43,45 @@ def protect_inputs(output: Path | None, inputs: Sequence[str | None]) -> None:
         raise CalibrantError(f"{output} is also an input, and would be overwritten.")
 
 
-def write_file(path: Path, text: str) -> None:
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(text, encoding="utf-8")
-    except OSError as error:
-        raise CalibrantError(f"Cannot write {path}: {error.strerror}.") from None
+def deliver(
+    report: "Report",
+    format: str | None,
+    output: Path | None,
+    *,
+    details: bool,
+    announce: bool = True,
+) -> None:
+    from calibrant.reports import terminal
 
-
-def deliver(report: "Report", format: str | None, output: Path | None, *, details: bool) -> None:
-    if output:
-        format = format or _FORMAT_OF_SUFFIX.get(output.suffix.lower(), "text")
-        write_file(output, report.render(format, details=details))
-        note(f"Verdict: {report.verdict}. Wrote {output}.")
-    elif format in (None, "text") and sys.stdout.isatty():
-        from calibrant.reports import terminal
-
-        colour = not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    format = format or _FORMAT_OF_SUFFIX.get(output.suffix.lower() if output else "", "text")
+    if format == "text" and not output and sys.stdout.isatty():
         width = shutil.get_terminal_size().columns
-        show(terminal.render(report.describe(details=details), width=width, colour=colour))
+        emit(terminal.render(report.describe(details=details), width=width, colour=_in_colour()))
     else:
-        show(report.render(format or "text", details=details))
+        emit(report.render(format, details=details), output)
+    if output:
+        note(f"Verdict: {report.verdict}.")
+    if report.run_id and announce:
+        note(f"Recorded as run {report.run_id}.")
 
 
-def show(text: str) -> None:
+def show_table(table: "Table") -> None:
+    from calibrant.reports import terminal
+
+    emit(terminal.render_table(table, colour=_in_colour()))
+
+
+def _in_colour() -> bool:
+    return (
+        sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    )
+
+
+def emit(text: str, output: Path | None = None) -> None:
+    if output:
+        write_text(output, text)
+        note(f"Wrote {output}.")
+        return
     try:
         print(text, end="", flush=True)
     except BrokenPipeError:

@@ -1,13 +1,12 @@
 """An audit as a document: the answer, then the figures behind it."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from calibrant.confidence.charts import group_charts
-from calibrant.confidence.findings import Bin, GroupAudit
+from calibrant.confidence.findings import Bin, GroupAudit, Thresholds
 from calibrant.confidence.settings import AuditSettings
 from calibrant.reports.document import Block, Bullets, Case, Column, Paragraph, Section, Table
-from calibrant.reports.verdict import WORST_FIRST
+from calibrant.reports.verdict import WORST_FIRST, count_verdicts
 from calibrant.reports.wording import (
     NOTHING,
     counted,
@@ -58,17 +57,23 @@ def group_blocks(group: GroupAudit, settings: AuditSettings) -> Iterator[Block]:
 
 def fleet_answer(groups: Sequence[GroupAudit], settings: AuditSettings) -> list[str]:
     worst = ranked(groups)[0]
-    counts = Counter(group.verdict for group in groups)
-    tally = ", ".join(
-        f"{counts[verdict]:,} {verdict}" for verdict in WORST_FIRST if counts[verdict]
+    tally = count_verdicts(group.verdict for group in groups)
+    usable = f"{sum(group.accept_threshold is not None for group in groups):,} of {len(groups):,}"
+    target = f"at least {exact_percent(settings.target_accuracy)} right"
+    finding, thresholds = (
+        worst.summary,
+        f"{usable} have a threshold above which answers are {target}.",
     )
-    usable = sum(group.accept_threshold is not None for group in groups)
+    if settings.threshold is not None:
+        finding += f" {worst.thresholds.summary}" if worst.thresholds else ""
+        thresholds = (
+            f"For {usable}, answers at {settings.threshold:g} or above are shown to be {target}."
+        )
     return [
         f"{counted(len(groups), 'group')}: {tally}. The worst decides.",
-        f"Worst is {group_name(worst.key)}. {worst.summary}",
+        f"Worst is {group_name(worst.key)}. {finding}",
         f"Next, for that one: {worst.recommendation.text}",
-        f"{usable:,} of {len(groups):,} have a threshold above which answers are at least "
-        f"{exact_percent(settings.target_accuracy)} right.",
+        thresholds,
     ]
 
 
@@ -96,10 +101,11 @@ def _numbers(*titles: str) -> list[Column]:
 
 
 def _fleet_table(groups: Sequence[GroupAudit], settings: AuditSettings) -> Table:
+    threshold = "accept at" if settings.threshold is None else f"right from {settings.threshold:g}"
     columns = [
         *(Column(title) for title in groups[0].key),
         Column("verdict", "verdict"),
-        *_numbers("rows", "says", "right", "ECE (95% interval)", "AUROC", "accept at", "share"),
+        *_numbers("rows", "says", "right", "ECE (95% interval)", "AUROC", threshold, "share"),
     ]
     rows = [
         (
@@ -110,14 +116,21 @@ def _fleet_table(groups: Sequence[GroupAudit], settings: AuditSettings) -> Table
             percent(group.accuracy),
             with_interval(group.ece),
             f"{group.auroc.value:.2f}" if group.auroc else NOTHING,
-            cut(group.accept_threshold),
-            percent(group.thresholds.accept_coverage if group.thresholds else None),
+            *_threshold_cells(group.thresholds),
         )
         for group in groups
     ]
     return Table(
         f"Worst first; the limit on calibration error (ECE) is {settings.max_ece:g}", columns, rows
     )
+
+
+def _threshold_cells(thresholds: Thresholds | None) -> tuple[str, str]:
+    if thresholds is None:
+        return NOTHING, NOTHING
+    if test := thresholds.tested:
+        return percent(test.accuracy.value if test.accuracy else None), percent(test.coverage)
+    return cut(thresholds.accept), percent(thresholds.accept_coverage)
 
 
 def _fleet_reviews(groups: Sequence[GroupAudit]) -> Bullets:

@@ -14,6 +14,7 @@ WELL_CALIBRATED_ECE, SEVERE_ECE = 0.05, 0.15
 # Confidence whose AUROC is surely under this hardly tells right answers from wrong ones.
 WEAK_AUROC = 0.6
 
+_BACKWARDS = "The curve slopes the wrong way: the surer the answer, the less often it is right."
 _SHAPES = {
     (): "follows the diagonal, as far as these labels can tell",
     ("over",): "runs below the diagonal: answers are right less often than claimed",
@@ -33,7 +34,7 @@ def diagnose(
         calibration=calibration,
         primary_issue="none" if calibration == "well-calibrated" else _direction(error),
         worst_bin=worst.bin_range,
-        curve_shape=_shape(filled),
+        curve_shape=_BACKWARDS if runs_backwards(auroc) else _shape(filled),
         falling_curve=_fall(curve, bins, auroc),
     )
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from calibrant.confidence.findings import Bin
-from calibrant.inputs.predictions import LoggedGroup
+from calibrant.inputs.groups import LoggedGroup
 from calibrant.reports.verdict import MAX_UNUSABLE_SHARE
 from calibrant.reports.wording import counted, cut, percent
 from calibrant.stats.coverage import BlindRange, Coverage
@@ -24,8 +24,7 @@ class Doubt:
     spoils_threshold: bool
 
 
-def find_doubts(group: LoggedGroup, coverage: Coverage, *, any_wrong: bool) -> Iterator[Doubt]:
-    """`any_wrong` is whether any label in the whole log says that a row was wrong."""
+def find_doubts(group: LoggedGroup, coverage: Coverage) -> Iterator[Doubt]:
     if coverage.top_is_blind or exceeds(coverage.blind_share, MAX_UNUSABLE_SHARE):
         blind = coverage.blind[-1]
         if not coverage.top_is_blind:
@@ -38,7 +37,7 @@ def find_doubts(group: LoggedGroup, coverage: Coverage, *, any_wrong: bool) -> I
         )
     if exceeds(group.unusable_share, MAX_UNUSABLE_SHARE):
         yield Doubt(
-            f"{group.unusable_share:.1%} of the rows could not be used; a pass allows 5%.",
+            f"{group.unusable_share:.1%} of its rows may be unusable; a pass allows 5%.",
             "Mend the rows that were left out, and audit again.",
             exceeds(group.unusable_share - group.unrated_share, MAX_UNUSABLE_SHARE),
         )
@@ -48,10 +47,16 @@ def find_doubts(group: LoggedGroup, coverage: Coverage, *, any_wrong: bool) -> I
             "Mend the counts that were left out, and audit again.",
             spoils_threshold=True,
         )
-    if len(group.unlabelled.rows) and not any_wrong:
+    if group.blank_may_mean_wrong:
         yield Doubt(
             "Every label says 'right' and the others are blank, so a blank may mean 'wrong'.",
             "If blank means wrong, write false there; if not, remove the unlabelled rows.",
+            spoils_threshold=True,
+        )
+    if group.only_decisions:
+        yield Doubt(
+            "Its confidence is only ever 0 or 1: decisions, with no degrees to calibrate.",
+            "Log a probability for each answer or, if these are probabilities, pass --scale 0-1.",
             spoils_threshold=True,
         )
 
@@ -93,5 +98,3 @@ def sample_notes(effective_n: float, bins: Sequence[Bin], coverage: Coverage) ->
             f"{percent(coverage.blind_share)} of the rows have confidences that no label speaks "
             "for. The figures leave them out, and the ECE interval allows for the worst."
         )
-    if coverage.tally.confidence.size == 2 and coverage.tally.confidence.tolist() == [0, 1]:
-        yield "Confidence is only ever 0 or 1, which leaves no degrees to calibrate."

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from calibrant.inputs.predictions import WrongRow
+from calibrant.inputs.groups import WrongRow
 from calibrant.reports.verdict import Verdict
 from calibrant.stats.calibration import Brier
 from calibrant.stats.coverage import BlindRange

@@ -7,23 +7,22 @@ from calibrant.confidence.doubts import LOW_SAMPLE, ROWS_TO_PASS, find_doubts, s
 from calibrant.confidence.findings import GroupAudit, Recommendation, Review
 from calibrant.confidence.settings import AuditSettings
 from calibrant.confidence.thresholds import set_thresholds
-from calibrant.inputs.predictions import LoggedGroup
+from calibrant.inputs.groups import LoggedGroup
 from calibrant.reports.verdict import SLACK, decide, growth_to_settle, worst
 from calibrant.reports.wording import counted, roughly
 from calibrant.stats import calibration, ranking
-from calibrant.stats.coverage import cover
+from calibrant.stats.coverage import Coverage
 from calibrant.stats.estimate import reaches
 
 
 def audit_group(
-    group: LoggedGroup, settings: AuditSettings, *, weights_known: bool, any_wrong: bool
+    group: LoggedGroup, coverage: Coverage | None, settings: AuditSettings
 ) -> GroupAudit:
     n, unlabelled = round(group.tally.rows.sum()), round(group.unlabelled.rows.sum())
-    if not n:
+    if coverage is None:
         return _without_labels(group, unlabelled)
 
     binning, slack = settings.binning, SLACK[settings.risk]
-    coverage = cover(group.tally, group.unlabelled, binning, weighted=weights_known)
     tally = coverage.tally
     effective_n, accuracy = float(tally.overall.effective_rows[0]), float(tally.overall.accuracy[0])
     bounds = binning.bounds(tally.confidence)
@@ -34,12 +33,9 @@ def audit_group(
     bins = make_bins(curve, coverage.traffic, binning)
     flags = tuple(flag_bins(bins, curve.outcomes.effective_rows.tolist(), settings.min_bin_count))
     diagnosis = diagnose(error, curve, bins, auroc, settings.min_bin_count)
-    doubts = list(find_doubts(group, coverage, any_wrong=any_wrong))
+    doubts = list(find_doubts(group, coverage))
     thresholds = set_thresholds(
-        coverage,
-        settings.target_accuracy,
-        tested=settings.threshold,
-        spoilt_by=next((doubt.reason for doubt in doubts if doubt.spoils_threshold), None),
+        group, coverage, doubts, settings.target_accuracy, settings.threshold
     )
 
     too_few = not reaches(effective_n, ROWS_TO_PASS)

@@ -1,30 +1,40 @@
 """The audit of a whole log."""
 
-from dataclasses import dataclass, fields
-from functools import partial
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
 from typing import Any, ClassVar, Self
 
 from calibrant.confidence import description, pipeline_shapes
+from calibrant.confidence.comparison import Comparison
+from calibrant.confidence.comparison_description import (
+    comparison_answer,
+    comparison_case,
+    comparison_section,
+)
 from calibrant.confidence.findings import GroupAudit
 from calibrant.confidence.group_audit import audit_group
 from calibrant.confidence.settings import AuditSettings
+from calibrant.confidence.stability import Stability, stability_table
 from calibrant.inputs.predictions import PredictionLog
 from calibrant.inputs.table import DataIssue
-from calibrant.reports.data_quality import input_section
+from calibrant.reports.data_quality import input_section, left_out
 from calibrant.reports.document import Document, Section
-from calibrant.reports.report import Report
+from calibrant.reports.report import Report, headline
 from calibrant.reports.verdict import Verdict, worst
-from calibrant.reports.wording import counted, group_name
+from calibrant.reports.wording import group_name, of_files
+from calibrant.stats.coverage import Coverage
 from calibrant.stats.estimate import Estimate
 from calibrant.stats.parallel import map_large
+from calibrant.store.records import Headline
 
-_GROUP_FIELDS = frozenset(field.name for field in fields(GroupAudit))
+_GROUP_FIELDS = frozenset(field.name for field in fields(GroupAudit)) - {"verdict", "reasons"}
 
 
 @dataclass(frozen=True, repr=False)
 class AuditReport(Report):
     """With one group, that group's fields can be read from the report itself: `report.ece`."""
 
+    kind: ClassVar[str] = "audit"
     formats: ClassVar[tuple[str, ...]] = (*Report.formats, *pipeline_shapes.SHAPES)
 
     verdict: Verdict
@@ -36,31 +46,34 @@ class AuditReport(Report):
     unusable_rows: int
     data_quality_issues: tuple[DataIssue, ...]
     reading: dict[str, str]
+    stability: tuple[Stability, ...] = ()
+    comparison: Comparison | None = None
+    run_id: str | None = None
 
     @classmethod
-    def of(cls, log: PredictionLog, settings: AuditSettings) -> Self:
-        any_wrong = any(group.tally.wrong.any() for group in log.groups)
-        work = partial(
-            audit_group, settings=settings, weights_known=log.weights_known, any_wrong=any_wrong
-        )
-        size = sum(len(group.tally.confidence) for group in log.groups)
-        groups = tuple(map_large(work, log.groups, size))
+    def of(
+        cls,
+        log: PredictionLog,
+        coverages: Sequence[Coverage | None],
+        stability: tuple[Stability, ...],
+        settings: AuditSettings,
+    ) -> Self:
+        pairs = list(zip(log.groups, coverages, strict=True))
+        groups = tuple(map_large(lambda pair: audit_group(*pair, settings), pairs, log.values))
         verdict = worst(group.verdict for group in groups)
         reasons = groups[0].reasons
         if len(groups) > 1:
             deciding = (group for group in description.ranked(groups) if group.verdict == verdict)
             reasons = tuple(f"{group_name(g.key)}: {' '.join(g.reasons)}" for g in deciding)
-        return cls(
-            verdict,
-            reasons,
-            groups,
-            settings,
-            log.files,
-            log.rows,
-            log.unusable,
-            log.issues,
-            log.reading,
+        read = (log.files, log.rows, log.unusable, log.issues, log.reading)
+        return cls(verdict, reasons, groups, settings, *read, stability)
+
+    def compared(self, comparison: Comparison) -> Self:
+        verdict, reasons = (
+            worst((self.verdict, comparison.verdict)),
+            (*comparison.reasons, *self.reasons),
         )
+        return replace(self, verdict=verdict, reasons=reasons, comparison=comparison)
 
     @property
     def ece(self) -> Estimate | None:
@@ -71,7 +84,7 @@ class AuditReport(Report):
         return self._only_group("accept_threshold").accept_threshold
 
     def __getattr__(self, name: str) -> Any:
-        if name not in _GROUP_FIELDS - {"verdict", "reasons"}:
+        if name not in _GROUP_FIELDS:
             raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
         return getattr(self._only_group(name), name)
 
@@ -83,8 +96,37 @@ class AuditReport(Report):
             )
         return self.groups[0]
 
-    def __repr__(self) -> str:
-        return f"<AuditReport {self.verdict}: {self.describe(details=False).answer[0]}>"
+    @property
+    def summary(self) -> str:
+        return self.answer()[0]
+
+    def answer(self) -> list[str]:
+        """The lines that open the report, the one behind the verdict first."""
+        if len(self.groups) > 1:
+            lines = description.fleet_answer(self.groups, self.settings)
+        else:
+            lines = description.group_answer(self.groups[0])
+        if self.comparison:
+            decides = self.comparison.verdict == self.verdict != "pass"
+            found = comparison_answer(self.comparison)
+            lines = found + lines if decides else lines + found
+        return lines + left_out(self.unusable_rows, self.rows)
+
+    def headlines(self) -> tuple[Headline, ...]:
+        return tuple(
+            headline(
+                group.key,
+                group.verdict,
+                group.n,
+                ece=group.ece,
+                accuracy=group.accuracy,
+                mean_confidence=group.mean_confidence,
+                auroc=group.auroc.value if group.auroc else None,
+                brier=group.brier.score if group.brier else None,
+                accept_threshold=group.accept_threshold,
+            )
+            for group in self.groups
+        )
 
     def render(self, format: str = "text", *, details: bool = False) -> str:
         if shape := pipeline_shapes.SHAPES.get(format):
@@ -92,24 +134,26 @@ class AuditReport(Report):
         return super().render(format, details=details)
 
     def describe(self, *, details: bool) -> Document:
-        title = "Confidence audit"
-        if self.files:
-            title += (
-                f" of {self.files[0] if len(self.files) == 1 else counted(len(self.files), 'file')}"
-            )
+        title, cases = (
+            f"Confidence audit{of_files(self.files)}",
+            list(map(description.group_case, self.groups)),
+        )
         if len(self.groups) > 1:
-            answer = description.fleet_answer(self.groups, self.settings)
             sections = list(description.fleet_sections(self.groups, self.settings, details=details))
         else:
             [group] = self.groups
             title += f" ({group_name(group.key)})" if group.key else ""
-            answer = description.group_answer(group)
             sections = [Section("", list(description.group_blocks(group, self.settings)))]
-        if self.unusable_rows:
-            answer.append(
-                f"Left out as unusable: {self.unusable_rows:,} of {counted(self.rows, 'row')}."
+        if self.stability:
+            sections.insert(1, Section("", [stability_table(self.stability)]))
+        if self.comparison:
+            cases.append(comparison_case(self.comparison))
+            if self.comparison.groups:
+                sections[0] = replace(sections[0], title="This run")
+                sections.insert(0, comparison_section(self.comparison, details=details))
+        sections.append(
+            input_section(
+                self.reading, self.data_quality_issues, self.unusable_rows, details=details
             )
-        issues = self.data_quality_issues
-        sections.append(input_section(self.reading, issues, self.unusable_rows, details=details))
-        cases = [description.group_case(group) for group in self.groups]
-        return Document(title, self.verdict, answer, sections, cases)
+        )
+        return Document(title, self.verdict, self.answer(), sections, cases)

@@ -22,42 +22,37 @@ class AuditSettings:
     bins: int
     bins_closed: Closed
     min_bin_count: int
+    max_regression: float
 
     @classmethod
     def checked(
         cls,
         *,
         risk: Risk,
-        max_ece: float,
-        target_accuracy: float | None,
-        threshold: float | None,
-        bins: int,
-        bins_closed: Closed,
-        min_bin_count: int,
+        max_ece: float = 0.05,
+        target_accuracy: float | None = None,
+        threshold: float | None = None,
+        bins: int = 10,
+        bins_closed: Closed = "right",
+        min_bin_count: int = 10,
+        max_regression: float = 0.01,
     ) -> Self:
         _require(risk in SLACK, "--risk", "low, medium or high", risk)
         target = TARGET_ACCURACY[risk] if target_accuracy is None else target_accuracy
         for option, share in (("--max-ece", max_ece), ("--target-accuracy", target)):
             _require(_is_number(share) and 0 < share < 1, option, "between 0 and 1", share)
-        if threshold is not None:
-            _require(
-                _is_number(threshold) and 0 <= threshold <= 1,
-                "--threshold",
-                "from 0 to 1",
-                threshold,
-            )
-        _require(_is_whole(bins) and 2 <= bins <= MAX_BINS, "--bins", f"from 2 to {MAX_BINS}", bins)
+        for option, value in (
+            ("--threshold", threshold or 0),
+            ("--max-regression", max_regression),
+        ):
+            _require(_is_number(value) and 0 <= value <= 1, option, "from 0 to 1", value)
+        _require(_is_whole(bins) and 2 <= bins <= MAX_BINS, "--bins", f"2 to {MAX_BINS}", bins)
         _require(bins_closed in get_args(Closed), "--bins-closed", "right or left", bins_closed)
-        _require(
-            _is_whole(min_bin_count) and min_bin_count > 0,
-            "--min-bin-count",
-            "1 or more",
-            min_bin_count,
-        )
+        is_count = _is_whole(min_bin_count) and min_bin_count > 0
+        _require(is_count, "--min-bin-count", "1 or more", min_bin_count)
         tested = None if threshold is None else float(threshold)
-        return cls(
-            risk, float(max_ece), float(target), tested, int(bins), bins_closed, int(min_bin_count)
-        )
+        binning = int(bins), bins_closed, int(min_bin_count)
+        return cls(risk, float(max_ece), float(target), tested, *binning, float(max_regression))
 
     @cached_property
     def binning(self) -> Binning:

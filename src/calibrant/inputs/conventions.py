@@ -1,12 +1,11 @@
 """What a scan shows about how a log must be read, and what makes a log unreadable."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from calibrant.errors import CalibrantError
 from calibrant.inputs import values
-from calibrant.inputs.layout import CORRECT_COUNT
-from calibrant.inputs.names import simplified
 from calibrant.inputs.rows import Conventions, Problem, RowQuery
 from calibrant.inputs.scale import UNIT, Band, Scale, infer_scale
 from calibrant.inputs.scan import Kind, Scan
@@ -15,6 +14,9 @@ from calibrant.inputs.workspace import Workspace
 
 # A judge with fewer numbers than this is read like the rest of its file.
 _ROWS_TO_SHOW_A_SCALE = 10
+# More seeds than this are no set of runs: each call had its own.
+_MOST_SEEDS = 100
+_NAME_OF_A_COUNT = re.compile(r"^n[\W_]|^n(correct|right)|num|count|rows|total|sum|hits", re.I)
 
 
 def conventions_shown(scan: Scan, given_scale: Scale | None) -> Conventions:
@@ -26,6 +28,7 @@ def conventions_shown(scan: Scan, given_scale: Scale | None) -> Conventions:
         other_scales={voice: scale for voice, scale in known.items() if scale != usual},
         day_first=any(kind.date_order == DAY_FIRST for kind in scan.kinds),
         items_repeat=scan.conventions.items_repeat or scan.finds_repeats(),
+        by_seed=scan.conventions.by_seed and 1 < scan.seeds() <= _MOST_SEEDS,
     )
 
 
@@ -63,13 +66,16 @@ def refuse_ambiguity(scan: Scan, given_scale: Scale | None) -> None:
                 "5 or 1 to 10, or a percentage. Say which: --scale 1-5, --scale 1-10 or "
                 "--scale 0-100. The two ends are then taken as 0% and 100% sure."
             )
-    bands = {kind.band for kind in scan.kinds if kind.problem == Problem.NONE}
-    if bands == {Band.ZERO, Band.ONE}:
+    if are_decisions([kind for kind in scan.kinds if kind.problem == Problem.NONE]):
         raise CalibrantError(
             f"'{column}' holds only 0 and 1. Those are decisions, with no degrees of confidence "
             "to calibrate. Log a probability for each answer, or name the column that has one "
             "with --confidence. If these really are probabilities, pass --scale 0-1."
         )
+
+
+def are_decisions(usable: Sequence[Kind]) -> bool:
+    return {kind.band for kind in usable} == {Band.ZERO, Band.ONE}
 
 
 def correct_is_count(query: RowQuery, workspace: Workspace) -> bool:
@@ -80,6 +86,6 @@ def correct_is_count(query: RowQuery, workspace: Workspace) -> bool:
     right, rows = values.count("correct"), values.count("count")
     [(numbers, counts)] = workspace.rows(f"""
         SELECT count({right}), count(*) FILTER ({right} BETWEEN 2 AND {rows})
-        FROM ({query.cells(numbered=False)}) WHERE {rows} > 1""")
+        FROM ({query.joined_cells(numbered=False)}) WHERE {rows} > 1""")
     # One stray 2 among zeros and ones is a typing slip, and is listed as such.
-    return simplified(column) in map(simplified, CORRECT_COUNT) or counts > max(0, numbers / 5)
+    return bool(_NAME_OF_A_COUNT.search(column)) or counts > max(0, numbers / 5)

@@ -2,9 +2,10 @@
 
 import _csv
 import csv
+import re
 from collections import deque
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from itertools import chain, islice
+from itertools import islice
 
 from calibrant.errors import CalibrantError
 from calibrant.inputs import limits
@@ -12,12 +13,13 @@ from calibrant.inputs.lines import filled_lines, quotes_pair_on_each_line
 from calibrant.inputs.names import simplified
 from calibrant.inputs.table import DataIssue, Place, Table
 from calibrant.inputs.text import BLOCK, TextFile
-from calibrant.inputs.workspace import Workspace, literal, path_literal
+from calibrant.inputs.workspace import Workspace, identifier, literal, path_literal
 
 _SEPARATORS = ",;\t|"
 # DuckDB logs a skipped line once for each missing field and each scan.
 _REJECTS_KEPT = 50 * limits.MALFORMED_LINES
 _QUOTING = 'Close the quote, or double it ("") inside a quoted field.'
+_NUMBER = re.compile(r"\s*[\d.,]+%?\s*")
 _FAULTS = {
     "TOO MANY COLUMNS": "the line has more fields than the header",
     "MISSING COLUMNS": "the line has fewer fields than the header",
@@ -73,6 +75,15 @@ class DelimitedTable(Table):
             parallel = {self._parallel},
             store_rejects = true, rejects_limit = {_REJECTS_KEPT},
             rejects_table = '{self._rejects}', rejects_scan = '{self._rejects}_scans')"""
+
+    def everything(self, confidence: str) -> str:
+        fields = (
+            f"c{at} AS {identifier(name or f'column {at + 1}')}"
+            for at, name in enumerate(self.columns)
+        )
+        return (
+            f"SELECT {', '.join(fields)} FROM {self._scan(())} WHERE {self._is_data([confidence])}"
+        )
 
     def _expression(self, column: str) -> str:
         return f"c{self.columns.index(column)}"
@@ -140,23 +151,39 @@ class DelimitedTable(Table):
                 record += 1
                 first = line = line + 1
                 if '"' in text:
-                    reader = _reader(chain([text], lines, _past_the_end()), self._separator)
-                    try:
-                        next(reader)
-                    except csv.Error:
-                        raise CalibrantError(
-                            f"{self.name}, line {first}: a quotation mark is never closed. "
-                            f"{_QUOTING}"
-                        ) from None
-                    line += reader.line_num - 1
+                    line += self._lines_in_record(text, lines, first) - 1
                 if text != "\n" or len(self.columns) == 1:
                     yield record, first, line
 
+    def _lines_in_record(self, opening: str, rest: Iterator[str], line: int) -> int:
+        taken = [opening]
 
-def _past_the_end() -> Iterator[str]:
-    """The csv module would end an open quote with the file."""
-    raise csv.Error
-    yield
+        def feed() -> Iterator[str]:
+            yield opening
+            for text in rest:
+                taken.append(text)
+                yield text
+            raise csv.Error  # the csv module would let the file's end close the quote
+
+        try:
+            next(_reader(feed(), self._separator))
+        except csv.Error:
+            raise CalibrantError(
+                f"{self.name}, line {line}: a quotation mark is never closed. {_QUOTING}"
+            ) from None
+        if len(taken) > 1 and opening.count(self._separator) == len(self.columns) - 1:
+            shape = _shape(opening, self._separator)
+            if any(shape) and all(_shape(text, self._separator) == shape for text in taken):
+                raise CalibrantError(
+                    f"{self.name}, line {line}: a quotation mark makes one field of the next "
+                    f"{len(taken) - 1:,} lines, which look like rows of their own. {_QUOTING}"
+                )
+        return len(taken)
+
+
+def _shape(line: str, separator: str) -> list[bool]:
+    """For each field, quotes aside, whether it is a number."""
+    return [bool(_NUMBER.fullmatch(field)) for field in line.split(separator)]
 
 
 def _reader(lines: Iterable[str], separator: str) -> "_csv.Reader":

@@ -7,13 +7,13 @@ from itertools import islice
 from typing import Any
 
 from calibrant.errors import CalibrantError
-from calibrant.inputs import limits
+from calibrant.inputs import limits, values
 from calibrant.inputs.delimited import could_hold_rows, header_score
 from calibrant.inputs.lines import filled_lines
 from calibrant.inputs.names import simplified
-from calibrant.inputs.table import Place, Table
+from calibrant.inputs.table import DataIssue, Place, Table
 from calibrant.inputs.text import TextFile, as_text, check_whole_file_size
-from calibrant.inputs.workspace import Workspace, identifier, literal, path_literal
+from calibrant.inputs.workspace import Workspace, identifier, literal, path_literal, too_deep
 
 _SAMPLE_RECORDS = 200
 _SAMPLE_CHARACTERS = limits.MEGABYTE
@@ -45,6 +45,7 @@ class JsonTable(Table):
         }
         self._paths: dict[str, KeyPath] = {}
         self._searched: set[str] = set()
+        self._fallbacks: dict[str, Collection[str]] = {}
         self._add(path for record in records for path in _key_paths(record))
 
     def _add(self, paths: Iterable[KeyPath]) -> None:
@@ -67,10 +68,28 @@ class JsonTable(Table):
         paths = sorted(map(self._path, columns), key=self._stays_json)
         kinds = {p[0].lower(): (p[0], "JSON" if self._stays_json(p) else "VARCHAR") for p in paths}
         fields = ", ".join(f"{literal(key)}: '{kind}'" for key, kind in kinds.values())
-        return f"""read_json({path_literal(self._text.path)}, format = '{self._layout}',
-            records = true, columns = {{{fields}}}, case_insensitive_keys = true,
-            ignore_errors = true, compression = 'uncompressed', hive_partitioning = false,
-            maximum_object_size = {limits.LINE_BYTES})"""
+        shape = f"records = true, columns = {{{fields}}}, case_insensitive_keys = true"
+        return f"read_json({self._arguments}, {shape})"
+
+    @property
+    def _arguments(self) -> str:
+        return f"""{path_literal(self._text.path)}, format = '{self._layout}',
+            maximum_object_size = {limits.LINE_BYTES}, ignore_errors = true,
+            compression = 'uncompressed', hive_partitioning = false"""
+
+    def everything(self, confidence: str = "") -> str:
+        """One column, `record`: the text of each, on one line."""
+        record = f"trim({values.on_one_line('json')})"
+        return f"SELECT {record} AS record FROM read_json_objects({self._arguments})"
+
+    def not_objects(self) -> list[DataIssue]:
+        """The first record, if any, that is no JSON object."""
+        found = self._workspace.rows(f"""
+            SELECT position
+            FROM (SELECT *, row_number() OVER () AS position FROM ({self.everything()}))
+            WHERE NOT coalesce(starts_with(record, '{{'), false) LIMIT 1""")
+        places = self.places(found[0]).values() if found else ()
+        return [DataIssue(_NOT_JSON, place.text, self.name, place.line) for place in places]
 
     def _expression(self, column: str) -> str:
         path = self._path(column)
@@ -82,14 +101,23 @@ class JsonTable(Table):
             return f"json_extract_string({cell}, {literal(pointer)})"
         return f"if(starts_with({cell}, '\"'), json_extract_string({cell}, '$'), {cell}::VARCHAR)"
 
+    def fall_back(self, column: str, others: Collection[str]) -> None:
+        self._fallbacks[column] = others
+
+    def _spellings(self, column: str) -> list[str]:
+        return list(dict.fromkeys([column, *self._fallbacks.get(column, ())]))
+
     def look_for(self, names: Collection[str], *, required: bool) -> None:
-        settled = self._searched | set(map(simplified, self.columns))
-        unseen = [name for name in names if simplified(name) not in settled]
+        known = {
+            ".".join(path[:depth]).lower() for path in self._paths.values() for depth in (1, None)
+        }
+        spellings = dict.fromkeys(form for name in names for form in (name, name.replace("_", "")))
+        unseen = [name for name in spellings if name.lower() not in known | self._searched]
         if not unseen or (self._is_probed and not required):
             return
         counts = ", ".join(f"count({self._expression(name)})" for name in unseen)
         [found] = self._workspace.rows(f"SELECT {counts} FROM {self._scan(unseen)}")
-        self._searched.update(map(simplified, unseen))
+        self._searched.update(map(str.lower, unseen))
         self._add(self._path(name) for name, count in zip(unseen, found, strict=True) if count)
 
     def places(self, positions: Collection[int]) -> dict[int, Place]:
@@ -120,7 +148,7 @@ def open_json(text: TextFile, wanted: Collection[str], workspace: Workspace) -> 
     try:
         return _open(text, head.strip(), wanted, workspace)
     except RecursionError:
-        raise _too_deep() from None
+        raise too_deep() from None
 
 
 def _open(text: TextFile, head: str, wanted: Collection[str], workspace: Workspace) -> JsonTable:
@@ -156,6 +184,11 @@ def _rows_in(document: Any, name: str, wanted: Collection[str]) -> list[Any]:
     """Rows from a list of values, an object of equal columns, or an object around a list."""
     if not isinstance(document, dict):
         return [{"value": value} for value in document] if isinstance(document, list) else []
+    # pandas writes each column as an object from index to value.
+    document = {
+        key: list(value.values()) if isinstance(value, dict) and "0" in value else value
+        for key, value in document.items()
+    }
     lists = {key: value for key, value in document.items() if isinstance(value, list) and value}
     # What stands beside the rows, such as the model's name, holds for each of them.
     shared = {
@@ -215,7 +248,7 @@ def _object_on(line: str | bytes) -> dict[str, Any] | None:
 def _key_paths(value: Any, path: KeyPath = ()) -> Iterator[KeyPath]:
     """The way to each leaf. A list's first element stands for the rest."""
     if len(path) > limits.JSON_DEPTH:
-        raise _too_deep()
+        raise too_deep()
     if isinstance(value, dict):
         for key, inner in value.items():
             yield from _key_paths(inner, (*path, key))
@@ -223,9 +256,3 @@ def _key_paths(value: Any, path: KeyPath = ()) -> Iterator[KeyPath]:
         yield from _key_paths(value[0], (*path, "0"))
     else:
         yield path
-
-
-def _too_deep() -> CalibrantError:
-    return CalibrantError(
-        f"The JSON is nested deeper than the limit of {limits.JSON_DEPTH} levels."
-    )

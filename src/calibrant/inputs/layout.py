@@ -1,20 +1,23 @@
 """Which column of each table plays which part in a log of predictions."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass, field
 
 from calibrant.errors import CalibrantError
 from calibrant.inputs.names import find_column, first_column, require_column, simplified
 from calibrant.inputs.table import Table
+from calibrant.inputs.workspace import Workspace
+from calibrant.keys import JUDGE, JUDGES_PROPER, VERSIONS
 
 CONFIDENCE = ("confidence", "confidence_score")
 CORRECT = ("correct", "is_correct")
 CORRECT_COUNT = ("n_correct", "num_correct", "correct_count", "rows_correct", "correct_rows")
 TIME = ("timestamp", "time", "created_at", "date")
-JUDGE = ("judge_id", "judge", "grader", "model", "model_name", "model_id", "llm")
-VERSIONS = ("model_version", "prompt_version")
-ID, ITEM, FILE = "id", "item_id", "file"
-_OPTIONAL = (*JUDGE, *VERSIONS, ITEM, ID)
+ID, ITEM, SEED, FILE = "id", "item_id", "seed", "file"
+# `model_name` may also be the field `name` of an object `model`.
+_JUDGE_SPELLINGS = {form: name for name in JUDGE for form in (name, name.replace("_", "."))}
+_JUDGE_SPELLINGS["judge.name"] = "judge"
+_USUAL = (*CONFIDENCE, *CORRECT, *JUDGE, *VERSIONS, ITEM, ID)
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,23 +45,23 @@ class Columns:
 
     def wanted(self) -> frozenset[str]:
         """Every name that the header could hold, simplified."""
-        named = (
-            *(self.confidence, self.correct, self.prediction, self.label, self.id, self.item),
-            *(self.count, self.label_probability, self.time, *self.by),
-        )
-        usual = (*CONFIDENCE, *CORRECT, *CORRECT_COUNT, *_OPTIONAL, *TIME)
-        return frozenset(map(simplified, filter(None, (*named, *usual))))
+        *named, by = astuple(self)
+        usual = (*_USUAL, *_JUDGE_SPELLINGS, *CORRECT_COUNT, *TIME, SEED)
+        return frozenset(map(simplified, filter(None, (*named, *by, *usual))))
 
 
-@dataclass(frozen=True)
+@dataclass
 class Layout:
-    """For each table, the column behind each part. Keys are the parts `key_0`, `key_1`, ..."""
+    """The column behind each part. The keys are the parts `key_0`, `key_1` and so on."""
 
-    columns: tuple[dict[str, str], ...]
-    keys: tuple[str, ...]
-    has_judge: bool
+    columns: list[dict[str, str]]
+    """For each table of predictions."""
+    from_labels: dict[str, str] = field(default_factory=dict)
+    keys: list[str] = field(default_factory=list)
+    has_judge: bool = False
     """If so, it is `key_0`."""
-    file_key: str | None
+    unused_judges: list[str] = field(default_factory=list)
+    file_key: str | None = None
     """The part that holds the file's name, with `--by file`."""
 
     @property
@@ -66,75 +69,118 @@ class Layout:
         return [f"key_{index}" for index in range(len(self.keys))]
 
     def has(self, part: str) -> bool:
-        return any(part in columns for columns in self.columns)
+        return self.name_of(part) is not None
 
     def name_of(self, part: str) -> str | None:
-        return next((columns[part] for columns in self.columns if part in columns), None)
+        return next((c[part] for c in (*self.columns, self.from_labels) if part in c), None)
 
 
-def outcome_column(table: Table, named: Columns) -> dict[str, str]:
-    """The column that a person or an answer key filled in."""
-    if named.label:
-        return {"label": require_column(table, [named.label], "--label")}
-    usual = (*CORRECT, *CORRECT_COUNT) if named.count else CORRECT
-    return {
-        "correct": require_column(table, [named.correct] if named.correct else usual, "--correct")
-    }
+def find_layout(
+    tables: Sequence[Table],
+    named: Columns,
+    workspace: Workspace,
+    *,
+    labels: Table | None = None,
+    timed: bool = False,
+    outcomes: bool = True,
+) -> Layout:
+    """Resolve every part. What the tables lack may come from the table of `labels`."""
+    layout = Layout([{} for _ in tables])
 
+    def place(part: str, name: str, option: str | None) -> None:
+        """Without the `option` that named it, the column may be absent."""
+        found = [find_column(table, name) for table in tables]
+        if labels and not any(found) and (column := find_column(labels, name)):
+            layout.from_labels[part] = column
+            return
+        if option:
+            found = [require_column(table, [name], option) for table in tables]
+        for parts, column in zip(layout.columns, found, strict=True):
+            parts |= {part: column} if column else {}
 
-def find_layout(tables: Sequence[Table], named: Columns, *, timed: bool, labelled: bool) -> Layout:
-    """Resolve every part. Unless `labelled`, the outcomes come from somewhere else."""
-    columns = tuple(_parts(table, named, timed=timed, labelled=labelled) for table in tables)
-    keys: list[str] = []
+    for table, parts in zip(tables, layout.columns, strict=True):
+        table.look_for(_USUAL, required=False)
+        parts["confidence"] = _column(table, named.confidence, CONFIDENCE, "--confidence")
+        if outcomes and not labels:
+            parts |= _outcome(table, named)
+        if timed:
+            parts["time"] = require_column(table, [named.time] if named.time else TIME, "--time")
+        if named.id or find_column(table, ID):
+            parts["id"] = require_column(table, [named.id or ID], "--id")
+    if labels:
+        labels.look_for(_USUAL, required=False)
+        layout.from_labels |= _outcome(labels, named)
+    place("item", named.item or ITEM, named.item and "--item")
+    place("seed", SEED, None)
+    for part in ("prediction", "count", "label_probability"):
+        if name := getattr(named, part):
+            place(part, name, "--" + part.replace("_", "-"))
 
-    def add_key(name: str, found: list[str | None]) -> None:
-        for parts, column in zip(columns, found, strict=True):
-            if column:
-                parts[f"key_{len(keys)}"] = column
-        keys.append(name)
-
-    def add_usual_key(names: Sequence[str]) -> bool:
-        found = [
-            _free_column(table, names, parts) for table, parts in zip(tables, columns, strict=True)
-        ]
-        first = next(filter(None, found), None)
-        if first:
-            add_key(next(name for name in names if simplified(name) == simplified(first)), found)
-        return first is not None
-
-    has_judge = add_usual_key(JUDGE)
-    for version in VERSIONS:
-        add_usual_key([version])
-    file_key = None
-    for name in named.by:
-        if simplified(name) in map(simplified, keys):
+    _place_judge(tables, layout, workspace)
+    for name in (*VERSIONS, *named.by):
+        part = f"key_{len(layout.keys)}"
+        if simplified(name) in map(simplified, layout.keys):
             continue
         if simplified(name) == FILE and not any(find_column(table, name) for table in tables):
-            file_key = f"key_{len(keys)}"
-            keys.append(FILE)
+            layout.file_key = part
         else:
-            add_key(name, [require_column(table, [name], "--by") for table in tables])
-    return Layout(columns, tuple(keys), has_judge, file_key)
+            place(part, name, "--by" if name in named.by else None)
+        if layout.has(part) or layout.file_key == part:
+            layout.keys.append(name)
+    return layout
 
 
-def _parts(table: Table, named: Columns, *, timed: bool, labelled: bool) -> dict[str, str]:
-    table.look_for(_OPTIONAL, required=False)
-    names = [named.confidence] if named.confidence else CONFIDENCE
-    parts = {"confidence": require_column(table, names, "--confidence")}
-    if labelled:
-        parts |= outcome_column(table, named)
-    if timed:
-        parts["time"] = require_column(table, [named.time] if named.time else TIME, "--time")
-    for part in ("prediction", "id", "item", "count", "label_probability"):
-        if name := getattr(named, part):
-            parts[part] = require_column(table, [name], "--" + part.replace("_", "-"))
-    for part, usual in (("id", ID), ("item", ITEM)):
-        if part not in parts and (column := find_column(table, usual)):
-            parts[part] = column
-    return parts
+def _column(table: Table, named: str | None, usual: Sequence[str], option: str) -> str:
+    column = require_column(table, [named] if named else usual, option)
+    if not named:
+        wanted = set(map(simplified, usual))
+        table.fall_back(column, [name for name in table.columns if simplified(name) in wanted])
+    return column
 
 
-def _free_column(table: Table, names: Sequence[str], parts: dict[str, str]) -> str | None:
-    """With `--prediction judge`, that column holds verdicts and must not split the report."""
-    taken = set(map(simplified, parts.values()))
-    return first_column(table, (name for name in names if simplified(name) not in taken))
+def _outcome(table: Table, named: Columns) -> dict[str, str]:
+    """The column that a person or an answer key filled in."""
+    part = "label" if named.label else "correct"
+    if table.columns == ("value",):  # a bare list
+        return {part: "value"}
+    usual = (*CORRECT, *CORRECT_COUNT) if named.count else CORRECT
+    return {part: _column(table, named.label or named.correct, usual, f"--{part}")}
+
+
+def _place_judge(tables: Sequence[Table], layout: Layout, workspace: Workspace) -> None:
+    for table, parts in zip(tables, layout.columns, strict=True):
+        # With `--prediction judge`, that column holds verdicts and must not split the report.
+        found = {
+            first_column(table, [spelling]): name for spelling, name in _JUDGE_SPELLINGS.items()
+        }
+        names = {
+            column: name
+            for column, name in found.items()
+            if column and column not in parts.values()
+        }
+        if not names:
+            continue
+        parts["key_0"] = column = _telling_column(table, names, workspace)
+        if not layout.has_judge:
+            layout.has_judge, layout.keys = True, [names[column]]
+            layout.unused_judges = [other for other in names if other != column]
+
+
+def _telling_column(table: Table, names: dict[str, str], workspace: Workspace) -> str:
+    """A judge outranks a model unless it is empty. Among equals, the one with most values wins."""
+    columns = list(names)
+    if len(columns) == 1:
+        return columns[0]
+    cells = table.select({f"c{at}": column for at, column in enumerate(columns)}, numbered=False)
+    counts = ", ".join(
+        f"count(DISTINCT nullif(trim(c{at}::VARCHAR), ''))" for at in range(len(columns))
+    )
+    judges = [column for column in columns if names[column] in JUDGES_PROPER]
+    for extent in ("LIMIT 2048", ""):
+        [found] = workspace.rows(f"SELECT {counts} FROM ({cells} {extent})")
+        values = dict(zip(columns, found, strict=True))
+        if len(judges) == 1 and values[judges[0]]:
+            break
+    return max(
+        columns, key=lambda column: (column in judges and values[column] > 0, values[column])
+    )

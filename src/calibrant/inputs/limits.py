@@ -15,4 +15,6 @@ WHOLE_FILE_BYTES = 512 * MEGABYTE
 UNPACKED_BYTES = 1024 * MEGABYTE
 UNPACKED_RATIO = 200
 
+# A run keeps its input up to this size; past it, a hash and the tally.
+KEPT_INPUT_BYTES = 16 * MEGABYTE
 LISTED_ISSUES = 1_000

@@ -52,8 +52,10 @@ def _missing(table: Table, names: Sequence[str], option: str) -> CalibrantError:
         found += f" and {len(columns) - _LISTED_COLUMNS} more"
     near = [column for column in columns if simplified(names[0]) in simplified(column)]
     near = near or difflib.get_close_matches(names[0], columns)
-    example = f", such as {option} {near[0]}" if near else ""
+    near = [column for column in near if ".0." not in column]  # one of a list, not a column
+    example = f" Perhaps {option} {near[0]}?" if near else ""
     return CalibrantError(
         f"{table.label} has no column named {' or '.join(map(repr, names[:2]))}. "
-        f"Columns found: {found}. Name the right one with {option}{example}."
+        f"Name the right one with {option}.",
+        quoting=f"Columns found: {found}.{example}",
     )

@@ -1,69 +1,44 @@
 """A log of predictions, read into a tally for each group and a list of what was left out."""
 
-import unicodedata
-from collections import Counter, defaultdict
+import os
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from calibrant.errors import CalibrantError
 from calibrant.inputs import limits
-from calibrant.inputs.conventions import conventions_shown, correct_is_count, refuse_ambiguity
+from calibrant.inputs.conventions import correct_is_count, refuse_ambiguity
+from calibrant.inputs.dataset import start_fingerprint
+from calibrant.inputs.groups import UNRATED, Grouping, LoggedGroup, rows_in
 from calibrant.inputs.labels import LabelJoin
 from calibrant.inputs.layout import Columns, find_layout
-from calibrant.inputs.problems import find_places, list_problems
+from calibrant.inputs.passes import settled_scan
+from calibrant.inputs.problems import list_problems
 from calibrant.inputs.readings import describe_reading
-from calibrant.inputs.rows import Conventions, Problem, RowQuery
-from calibrant.inputs.scale import UNIT, Scale
-from calibrant.inputs.scan import WORST_ROWS, Kind, Scan
+from calibrant.inputs.rows import Problem, RowQuery
+from calibrant.inputs.scale import Scale
 from calibrant.inputs.sources import open_tables
 from calibrant.inputs.table import DataIssue, Table
 from calibrant.inputs.tallies import tallies
 from calibrant.inputs.values import UNLABELLED
 from calibrant.inputs.workspace import Workspace
-from calibrant.stats.coverage import Unlabelled
-from calibrant.stats.parallel import load_scipy_meanwhile
+from calibrant.stats.binning import Binning
+from calibrant.stats.coverage import Coverage, Unlabelled, cover
+from calibrant.stats.estimate import Floats
 from calibrant.stats.tally import Tally
-
-# A log longer than this is scanned in parallel, after a trial of its first rows.
-_LONG_LOG = 200_000
-_TRIAL_ROWS = 2 * limits.GROUPS
-_FOOTERS = {"total", "totals", "grand total", "sum", "average", "mean"}
-_UNRATED = {Problem.NO_CONFIDENCE, Problem.NOT_A_NUMBER}
-
-GroupId = tuple[str | None, ...]
 
 
 @dataclass(frozen=True, slots=True)
 class ReadOptions:
-    columns: Columns = Columns()  # noqa: RUF009 - frozen
+    columns: Columns
     labels: Any = None
     scale: Scale | None = None
     since: datetime | None = None
     sheet: str | None = None
-
-
-@dataclass(frozen=True, slots=True)
-class WrongRow:
-    confidence: float
-    id: str | None
-    file: str | None
-    place: str | None
-    """None in a long log with ids, where numbering the rows would halve the speed."""
-
-
-@dataclass(frozen=True)
-class LoggedGroup:
-    key: dict[str, str | None]
-    tally: Tally
-    unlabelled: Unlabelled
-    unusable: int
-    unusable_share: float
-    """Includes the log's share of lines too broken to belong to any group."""
-    unrated_share: float
-    """The part of that which has no confidence, and so could never be accepted."""
-    has_unknown_counts: bool
-    worst_rows: tuple[WrongRow, ...]
 
 
 @dataclass(frozen=True)
@@ -76,161 +51,157 @@ class PredictionLog:
     reading: dict[str, str]
     weights_known: bool
 
+    @property
+    def values(self) -> int:
+        return sum(len(group.tally.confidence) for group in self.groups)
 
-def read_predictions(source: Any, options: ReadOptions, workspace: Workspace) -> PredictionLog:
-    tables = open_tables(source, options.columns.wanted(), workspace, options.sheet)
-    scan = _settled_scan(tables, options, workspace)
-    malformed = [issue for table in tables for issue in table.malformed()]
-    refuse_ambiguity(scan, options.scale)
-
-    kinds = [kind for kind in scan.kinds if kind.problem != Problem.BEFORE_WINDOW]
-    unusable = sum(kind.rows for kind in kinds if kind.problem)
-    issues = list_problems(scan.query, scan.conventions, unusable, workspace) if unusable else []
-    order = {table.name: index for index, table in enumerate(tables)}
-    issues = sorted(malformed + issues, key=lambda issue: (order[issue.file], issue.line or 0))
-    if not any(kind.outcome != UNLABELLED for kind in kinds if not kind.problem):
-        raise CalibrantError(_why_nothing_is_left(scan, kinds, issues))
-
-    return PredictionLog(
-        files=tuple(table.name for table in tables if table.name),
-        groups=_groups(scan, kinds, len(malformed)),
-        rows=sum(kind.rows for kind in kinds) + len(malformed),
-        unusable=unusable + len(malformed),
-        issues=tuple(issues[: limits.LISTED_ISSUES]),
-        reading=describe_reading(scan),
-        weights_known=scan.query.layout.has("label_probability"),
-    )
+    def coverages(self, binning: Binning) -> list[Coverage | None]:
+        """For each group that has labels, those labels weighted up to its traffic."""
+        return [
+            cover(group.tally, group.unlabelled, binning, weighted=self.weights_known)
+            if len(group.tally.confidence)
+            else None
+            for group in self.groups
+        ]
 
 
-def _settled_scan(tables: list[Table], options: ReadOptions, workspace: Workspace) -> Scan:
-    """Scan until the log shows nothing new about how to read it. Once is the usual case."""
-    query = _row_query(tables, options, workspace)
-    conventions = Conventions(scale=options.scale or UNIT)
-    trial = None
-    if sum(table.estimated_rows for table in tables) > _LONG_LOG and not query.labels:
-        trial = Scan(query, conventions, workspace, numbered=True, first=_TRIAL_ROWS)
-        shown = conventions_shown(trial, options.scale)
-        if (shown.scale, shown.other_scales) != (conventions.scale, {}):
-            trial = Scan(query, shown, workspace, numbered=True, first=_TRIAL_ROWS)
-        conventions = shown
-        load_scipy_meanwhile()
+@dataclass(frozen=True)
+class Part:
+    """One group's rows from one file, seed or fold."""
 
-    # Without ids, only its number can name a wrong row. Numbering halves a scan's speed, and is
-    # needless if the trial's worst rows, tied at a stated confidence, prove as bad as any.
-    has_ids = all("id" in columns for columns in query.layout.columns)
-    numbered = trial is None or not (has_ids or _all_tied(trial))
-    while True:
-        scan = Scan(query, conventions, workspace, numbered=numbered, trial=trial)
-        if (shown := conventions_shown(scan, options.scale)) != conventions:
-            conventions, trial = shown, None
-        elif numbered or has_ids:
-            return scan
-        elif trial and _worst_confidences(trial) == _worst_confidences(scan):
-            scan.worst = trial.worst
-            return scan
-        numbered = numbered or not has_ids
-        scan.discard()
+    group: int
+    name: str
+    tally: Tally
+    unlabelled: Unlabelled
 
 
-def _worst_confidences(scan: Scan) -> Counter[tuple[int, float]]:
-    return Counter((row.group, row.confidence) for row in scan.worst)
+@dataclass(frozen=True)
+class IdentifiedRows:
+    """A group's labelled rows whose id is unique in it, in order of the id's hash."""
+
+    id_hash: NDArray[np.uint64]
+    confidence: Floats
+    correct: NDArray[np.bool_]
 
 
-def _all_tied(scan: Scan) -> bool:
-    return set(_worst_confidences(scan).values()) == {WORST_ROWS}
+class PredictionReader:
+    """Scans the log once. What it offers can be had until the workspace closes."""
+
+    def __init__(
+        self,
+        source: Any,
+        options: ReadOptions,
+        workspace: Workspace,
+        *,
+        fingerprint: bool = False,
+        folds: int = 0,
+    ) -> None:
+        """With `folds`, a log whose items repeat is also dealt into that many parts by item."""
+        self._workspace, self._scale_given = workspace, options.scale is not None
+        query = replace(_row_query(source, options, workspace), folds=folds)
+        if fingerprint:
+            self.dataset = start_fingerprint(
+                query.tables, query.labels.table if query.labels else None, workspace
+            )
+        self._scan = settled_scan(query, options.scale, workspace)
+        self._malformed = [issue for table in query.tables for issue in table.malformed()]
+        refuse_ambiguity(self._scan, options.scale)
+        self._grouping = Grouping(self._scan)
+
+    def log(self) -> PredictionLog:
+        scan, kinds, malformed = self._scan, self._grouping.kinds, self._malformed
+        unusable = rows_in([kind for kind in kinds if kind.problem])
+        issues = list(malformed)
+        if unusable:
+            issues += list_problems(scan.query, scan.conventions, unusable, self._workspace)
+        order = {table.name: index for index, table in enumerate(scan.query.tables)}
+        issues.sort(key=lambda issue: (order[issue.file], issue.line or 0))
+        if not any(kind.outcome != UNLABELLED for kind in kinds if not kind.problem):
+            raise self._nothing_is_left(issues)
+        return PredictionLog(
+            files=tuple(filter(None, order)),
+            groups=self._grouping.groups(len(malformed), scale_given=self._scale_given),
+            rows=rows_in(kinds) + len(malformed),
+            unusable=unusable + len(malformed),
+            issues=tuple(issues[: limits.LISTED_ISSUES]),
+            reading=describe_reading(scan),
+            weights_known=scan.query.layout.has("label_probability"),
+        )
+
+    @property
+    def parted_by(self) -> str | None:
+        """`seed`, `file` or `fold`; None if the log has no such parts."""
+        return self._scan.parted_by
+
+    def parts(self) -> list[Part]:
+        if not self.parted_by:
+            return []
+        names = {
+            hashed: (self._grouping.index[group], name)
+            for hashed, group, name in self._scan.parts()
+        }
+        found = tallies(self._scan, names, in_parts=True)
+        return [Part(group, name, *counted[:2]) for (group, name), counted in found.items()]
+
+    def identified_rows(self) -> dict[int, IdentifiedRows]:
+        """For pairing with another run. Empty for a log that is long or has no ids."""
+        found = self._scan.identified_rows()
+        if found is None:
+            return {}
+        hashes, at = np.unique(found["group"], return_inverse=True)
+        group = np.array([self._grouping.index[hashed] for hashed in hashes.tolist()])[at]
+        order = np.lexsort((found["id"], group))
+        rows = {}
+        for chosen in np.split(order, np.flatnonzero(np.diff(group[order])) + 1):
+            ids, first, count = np.unique(
+                found["id"][chosen], return_index=True, return_counts=True
+            )
+            once = chosen[first[count == 1]]
+            identified = IdentifiedRows(ids[count == 1], found["p"][once], found["correct"][once])
+            rows[int(group[chosen[0]])] = identified
+        return rows
+
+    def _nothing_is_left(self, issues: list[DataIssue]) -> CalibrantError:
+        query, kinds = self._scan.query, self._grouping.kinds
+        name = query.tables[0].label if len(query.tables) == 1 else "The input"
+        if self._scan.kinds and not kinds and query.since:
+            return CalibrantError(f"{name} has no rows from {query.since:%Y-%m-%d %H:%M} UTC on.")
+        if not issues:
+            return CalibrantError(f"{name} has no {'labelled rows' if kinds else 'rows'}.")
+        column, problems = query.layout.name_of("confidence"), {kind.problem for kind in kinds}
+        if Problem.NOT_A_NUMBER in problems and problems <= UNRATED:
+            words = dict.fromkeys(i.value for i in issues if i.column == column and i.value)
+            return CalibrantError(
+                f"'{column}' holds words, not numbers. A word states no chance of being right, so "
+                "it cannot be calibrated. Ask the model for a probability, or replace each word "
+                "with the probability that you take it to mean.",
+                quoting=f"Found: {', '.join(map(repr, list(words)[:3]))}.",
+            )
+        first = issues[0]
+        return CalibrantError(
+            f"{name} has no usable labelled rows. At {first.place}, {first.reason}.",
+            quoting=f"Found: {first.value!r}." if first.value else "",
+        )
 
 
-def _row_query(tables: list[Table], options: ReadOptions, workspace: Workspace) -> RowQuery:
+def _row_query(source: Any, options: ReadOptions, workspace: Workspace) -> RowQuery:
     named, timed = options.columns, options.since is not None
-    layout = find_layout(tables, named, timed=timed, labelled=options.labels is None)
-    labels = None
-    if options.labels is not None:
-        label_table, *others = open_tables(options.labels, named.wanted(), workspace)
-        if others:
-            raise CalibrantError("--labels takes one file.")
-        labels = LabelJoin(label_table, named, layout, workspace)
+    tables = open_tables(source, named.wanted(), workspace, options.sheet)
+    label_table = None if options.labels is None else _label_table(options, workspace)
+    layout = find_layout(tables, named, workspace, labels=label_table, timed=timed)
+    labels = LabelJoin(label_table, named, layout, workspace) if label_table else None
     query = RowQuery(tables, layout, labels, options.since)
     if labels:
         labels.check(query.cells(numbered=False), tables)
     return replace(query, correct_is_count=correct_is_count(query, workspace))
 
 
-def _groups(scan: Scan, kinds: list[Kind], malformed: int) -> tuple[LoggedGroup, ...]:
-    ids = {kind.group: tuple(map(_folded, kind.key)) for kind in kinds}
-    members: dict[GroupId, list[Kind]] = defaultdict(list)
-    for kind in kinds:
-        members[ids[kind.group]].append(kind)
-    # Unreadable lines and a totals row name no judge. They count against every one.
-    orphans = [
-        kind
-        for group in list(members)
-        if set(group) <= {None, *_FOOTERS} and all(kind.problem for kind in members[group])
-        for kind in members.pop(group)
-    ]
-    orphan_share = (malformed + _rows(orphans)) / (malformed + _rows(kinds))
-
-    counted, worst = tallies(scan, ids), _worst_rows(scan, ids)
-    groups = []
-    for group in sorted(members, key=lambda group: [(v is None, v or "") for v in group]):
-        unusable = _rows([kind for kind in members[group] if kind.problem])
-        unrated = _rows([kind for kind in members[group] if kind.problem in _UNRATED])
-        each = (1 - orphan_share) / _rows(members[group])
-        spellings: Counter[GroupId] = Counter()
-        for kind in members[group]:
-            spellings[tuple(map(_tidied, kind.key))] += kind.rows
-        groups.append(
-            LoggedGroup(
-                dict(zip(scan.query.layout.keys, spellings.most_common(1)[0][0], strict=True)),
-                *counted[group],
-                unusable=unusable,
-                unusable_share=orphan_share + unusable * each,
-                unrated_share=unrated * each,
-                has_unknown_counts=any(k.problem == Problem.BAD_COUNT for k in members[group]),
-                worst_rows=tuple(worst[group][:WORST_ROWS]),
-            )
-        )
-    return tuple(groups)
-
-
-def _rows(kinds: list[Kind]) -> int:
-    return sum(kind.rows for kind in kinds)
-
-
-def _tidied(value: str | None) -> str | None:
-    return unicodedata.normalize("NFC", value or "").strip() or None
-
-
-def _folded(value: str | None) -> str | None:
-    tidy = _tidied(value)
-    return tidy and tidy.lower()
-
-
-def _worst_rows(scan: Scan, ids: dict[int, GroupId]) -> dict[GroupId, list[WrongRow]]:
-    tables, found = scan.query.tables, scan.worst
-    places = find_places(tables, ((source, at) for *_, source, at in found if at))
-    worst = defaultdict(list)
-    for group, confidence, row_id, source, position in found:
-        place = places[source, position].text if position else None
-        worst[ids[group]].append(WrongRow(confidence, row_id, tables[source].name, place))
-    return worst
-
-
-def _why_nothing_is_left(scan: Scan, kinds: list[Kind], issues: list[DataIssue]) -> str:
-    query = scan.query
-    name = query.tables[0].label if len(query.tables) == 1 else "The input"
-    if scan.kinds and not kinds and query.since:
-        return f"{name} has no rows from {query.since:%Y-%m-%d %H:%M} UTC on."
-    if not issues:
-        return f"{name} has no labelled rows to audit." if kinds else f"{name} has no rows."
-    words = [issue.value for issue in issues if issue.column == query.layout.name_of("confidence")]
-    problems = {kind.problem for kind in kinds}
-    if Problem.NOT_A_NUMBER in problems and problems <= _UNRATED:
-        examples = ", ".join(map(repr, list(dict.fromkeys(filter(None, words)))[:3]))
-        return (
-            f"'{query.layout.name_of('confidence')}' holds words, not numbers ({examples}). A word "
-            "states no chance of being right, so it cannot be calibrated. Ask the model for a "
-            "probability, or replace each word with the probability that you take it to mean."
-        )
-    first = issues[0]
-    value = f" ({first.column} is {first.value!r})" if first.value else ""
-    return f"{name} has no usable labelled rows. At {first.place}, {first.reason}{value}."
+def _label_table(options: ReadOptions, workspace: Workspace) -> Table:
+    labels = options.labels
+    is_table = isinstance(labels, str | os.PathLike | Mapping) or hasattr(labels, "columns")
+    if not is_table and not isinstance(next(iter(labels := list(labels)), None), Mapping):
+        labels = {"value": options.labels}
+    table, *others = open_tables(labels, options.columns.wanted() | {"value"}, workspace)
+    if others:
+        raise CalibrantError("--labels takes one file.")
+    return table

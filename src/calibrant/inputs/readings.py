@@ -16,6 +16,8 @@ def describe_reading(scan: Scan) -> dict[str, str]:
         reading["labels"] = query.labels.description
     if layout.keys:
         reading["groups"] = "split by " + ", ".join(layout.keys)
+        if unused := [name for name in layout.unused_judges if name not in layout.keys]:
+            reading["groups"] += f"; not by {unused[0]}, unless you add --by {unused[0]}"
     elif len(query.tables) > 1:
         reading["groups"] = f"{len(query.tables)} files as one model; --by file splits them"
     if layout.has("count"):
@@ -57,10 +59,12 @@ def _confidence(scan: Scan) -> str:
 
 def _outcome(scan: Scan) -> str:
     query, layout = scan.query, scan.query.layout
-    part = "label" if layout.has("prediction") else "correct"
-    column = query.labels.columns[part] if query.labels else layout.name_of(part)
+    column = layout.name_of("label") or layout.name_of("correct")
     if layout.has("prediction"):
-        return f"'{layout.name_of('prediction')}' equals '{column}', ignoring case and outer spaces"
+        return (
+            f"'{layout.name_of('prediction')}' equals '{column}', ignoring case, outer spaces and "
+            "a final .0; yes, true and 1 are alike"
+        )
     if query.correct_is_count:
         return f"'{column}' as the number of rows that were right"
     meanings = []

@@ -43,6 +43,8 @@ class Conventions:
     """For each `voice` that differs."""
     day_first: bool = False
     items_repeat: bool = False
+    by_seed: bool = False
+    """Whether the log holds a few runs, told apart by their seeds."""
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,11 @@ class RowQuery:
     since: datetime | None
     correct_is_count: bool = False
     """With `--count`: the correct column holds how many of the rows were right."""
+    folds: int = 0
+
+    @property
+    def estimated_rows(self) -> int:
+        return sum(table.estimated_rows for table in self.tables)
 
     @property
     def item(self) -> str | None:
@@ -92,12 +99,14 @@ class RowQuery:
             selects.append(f"SELECT {', '.join(fields)} FROM ({select})")
         return _union(selects) + (f" LIMIT {first}" if first else "")
 
+    def joined_cells(self, *, numbered: bool, first: int | None = None) -> str:
+        cells = self.cells(numbered=numbered, first=first)
+        return self.labels.attach(cells) if self.labels else cells
+
     def typed(self, conventions: Conventions, *, numbered: bool, first: int | None = None) -> str:
         """The cells, and beside them: `p`, `outcome`, `n`, `chance` and `problem`."""
         has = self.layout.has
-        cells = self.cells(numbered=numbered, first=first)
-        if self.labels:
-            cells = self.labels.attach(cells)
+        cells = self.joined_cells(numbered=numbered, first=first)
         moment, order = "NULL", str(times.NO_ORDER)
         if self.since:
             moment = times.epoch_seconds("time", day_first=conventions.day_first)
@@ -129,7 +138,8 @@ class RowQuery:
                 unnest(if({fits}, [{right}, {n} - {right}], [{n}])) AS n"""
         if self.layout.has("prediction"):
             return f"{values.agreement('prediction', 'label')} AS outcome, {n} AS n"
-        return f"{values.outcome('correct')} AS outcome, {n} AS n"
+        outcome = values.outcome("correct") if self.layout.has("correct") else UNLABELLED
+        return f"{outcome} AS outcome, {n} AS n"
 
     def _unit(self, conventions: Conventions) -> str:
         usual = conventions.scale.to_unit("number")

@@ -19,6 +19,7 @@ WORST_ROWS = 10
 EXACT_ROWS = 6_000_000
 # Past this many rows, a sample of the items shows whether any repeat.
 _ITEMS_SAMPLED = 500_000
+PAIRED_ROWS = 200_000
 _GROUPS_BOUNDED = 32
 # Grouping by one packed number is much faster than by seven. Each has its shift and width in bits.
 _TRAITS = {
@@ -32,6 +33,7 @@ _TRAITS = {
 }
 
 _USABLE = f"problem = {Problem.NONE}"
+_PLACED = f"problem IN ({Problem.NONE}, {Problem.BAD_OUTCOME})"
 _LABELLED = f"{_USABLE} AND outcome IN ({RIGHT}, {WRONG})"
 _IS_ROUND = "floor(p * 1e4 + 0.5) / 1e4 = p"
 # Steps of 0.0001, and three significant digits of the distance to 0 or 1 where that is finer.
@@ -79,11 +81,12 @@ class Scan:
         """Read the `first` rows, or all. A `trial` shows which rows can be among the worst."""
         self.query, self.conventions, self._workspace = query, conventions, workspace
         self._table = workspace.fresh_name("sums")
-        size = first or sum(table.estimated_rows for table in query.tables)
+        size = first or query.estimated_rows
         self._gridded = size > EXACT_ROWS
         self._sampling = 1 << max(0, (size - 1) // _ITEMS_SAMPLED).bit_length()
         self._keys = query.layout.key_parts
         self._group = f"hash({', '.join(['0', *self._keys])})"
+        self._of_part = f"hash({self._group}, part)"
         # Two spellings of one judge's name share their items.
         self._judge = f"hash({', '.join(['0', *(f'lower(trim({key}))' for key in self._keys)])})"
 
@@ -94,6 +97,47 @@ class Scan:
 
     def discard(self) -> None:
         self._workspace.run(f"DROP TABLE {self._table}")
+
+    @property
+    def parted_by(self) -> str | None:
+        if self.query.folds:
+            return "fold" if self.conventions.items_repeat else None
+        if self.conventions.by_seed:
+            return "seed"
+        return "file" if len(self.query.tables) > 1 else None
+
+    @property
+    def _part(self) -> str:
+        if self.parted_by == "fold":
+            # MD5, because DuckDB's own hash may change from one release to the next.
+            item = f"coalesce({values.text(self.query.item or '')}, {values.text('p')})"
+            return f"md5_number_lower({item}) % {self.query.folds}"
+        return values.text("seed") if self.parted_by == "seed" else "source"
+
+    def seeds(self) -> int:
+        return int(self._workspace.rows(f"SELECT count(DISTINCT part) FROM {self._table}")[0][0])
+
+    def parts(self) -> list[tuple[int, int, str]]:
+        """Each part's hash, group and name."""
+        found = self._workspace.rows(f"""SELECT DISTINCT {self._of_part}, {self._group}, part
+            FROM {self._table} WHERE {_PLACED} ORDER BY part""")
+        if self.parted_by == "file":
+            return [(part, group, self.query.tables[at].label) for part, group, at in found]
+        return [(part, group, str(name)) for part, group, name in found]
+
+    def identified_rows(self) -> dict[str, Any] | None:
+        """A second pass, for arrays of each labelled row's group, hashed id, `p` and `correct`."""
+        query, has = self.query, self.query.layout.has
+        # An id may have the judge's version in it; an item is the same in every run.
+        name = "item" if has("item") and not self.conventions.items_repeat else "id"
+        if not has(name) or query.weighted or query.estimated_rows > PAIRED_ROWS:
+            return None
+        found = self._workspace.arrays(f"""
+            SELECT {self._group} AS group, md5_number_lower({values.row_id(name)}) AS id, p,
+                outcome = {RIGHT} AS correct
+            FROM ({query.typed(self.conventions, numbered=False)})
+            WHERE if({_LABELLED}, {values.row_id(name)} IS NOT NULL, false)""")
+        return found if len(found["id"]) else None
 
     def _could_be_worse(self) -> str:
         """Ranking every wrong row costs as much as the rest of the scan; most can be ruled out."""
@@ -134,19 +178,19 @@ class Scan:
             weights = """coalesce(sum(n / chance) FILTER (labelled), 0) AS weight,
                 coalesce(sum(n / chance / chance) FILTER (labelled), 0) AS square,
                 coalesce(sum(n) FILTER (chance = 0), 0)::DOUBLE AS unreachable"""
-        groups = ", ".join([*self._keys, "traits", "spot", "spelling"])
+        groups = ", ".join([*self._keys, "traits", "spot", "spelling", "part"])
         return f"""SELECT *, {_unpacked("traits")} FROM (
             SELECT {groups},
                 {"sum(coalesce(n, 1))" if has("count") else "count(*)"}::DOUBLE AS rows, {weights},
                 {"min(p)" if self._gridded else "spot"} AS least,
                 count({query.item or "NULL"}) AS rows_with_item,
-                list(p) FILTER (usable AND spot IS NULL) AS exact,
+                list(p) FILTER (placed AND spot IS NULL) AS exact,
                 list(item_hash) FILTER (labelled AND {sampled}) AS items,
                 min((-p, id, source, position), {WORST_ROWS}) FILTER (contender) AS worst
             FROM (
-                SELECT *, {_USABLE} AS usable, {_LABELLED} AS labelled, {_packed()} AS traits,
-                    if({_USABLE}, {spot}, NULL) AS spot,
-                    if({_LABELLED}, {spelling}, NULL) AS spelling,
+                SELECT *, {_PLACED} AS placed, {_LABELLED} AS labelled, {_packed()} AS traits,
+                    if({_PLACED}, {spot}, NULL) AS spot,
+                    if({_LABELLED}, {spelling}, NULL) AS spelling, {self._part} AS part,
                     if({_USABLE} AND outcome = {WRONG}, {contender}, false) AS contender
                 FROM ({rows}) {"WHERE n IS DISTINCT FROM 0" if has("count") else ""})
             GROUP BY {groups})"""
@@ -186,19 +230,21 @@ class Scan:
         expected = rows / self._sampling
         return bool(expected - len(sample) > 5 * expected**0.5)
 
-    def spots(self) -> dict[str, Any]:
+    def spots(self, *, in_parts: bool) -> dict[str, Any]:
         """Arrays of sums at single confidences, in order of group."""
         # The least value in a grid cell is a real one, on the right side of every bin's edge.
         value = f"min(least) OVER (PARTITION BY {self._group}, spot)" if self._gridded else "spot"
         return self._workspace.arrays(f"""
-            SELECT {self._group} AS group, {value} AS confidence, outcome, rows, weight,
+            SELECT {self._of_part if in_parts else self._group} AS group, {value}
+                AS confidence, outcome, rows, weight,
                 square * repeats AS variance, unreachable
             FROM {self._table} WHERE spot IS NOT NULL ORDER BY ALL""")
 
-    def lists(self) -> Iterator[tuple[int, int, int, Floats]]:
+    def lists(self, *, in_parts: bool) -> Iterator[tuple[int, int, int, Floats]]:
         """The confidences kept whole, with their group, outcome and repeats."""
         kept = f"FROM {self._table} WHERE exact IS NOT NULL"
-        heads = self._workspace.rows(f"SELECT {self._group}, outcome, repeats, len(exact) {kept}")
+        owner = self._of_part if in_parts else self._group
+        heads = self._workspace.rows(f"SELECT {owner}, outcome, repeats, len(exact) {kept}")
         if not heads:
             return
         # One flat array comes back several times faster than an array of lists.

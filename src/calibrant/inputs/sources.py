@@ -54,30 +54,35 @@ def open_tables(
     """Open `source`. The simplified names in `wanted` help to find a header row or a sheet."""
     names = paths_in(source)
     if names is None:
-        return [open_frame(source, workspace)]
+        return [open_frame(source, wanted, workspace)]
     tables = []
     for name in names:
         try:
-            tables.append(_open_file(name, wanted, workspace, sheet))
+            shown, path = _on_disk(name, workspace)
+            tables.append(_open_file(shown, path, wanted, workspace, sheet))
+            tables[-1].origin = path
         except (OSError, EOFError, zlib.error) as error:
             cause = getattr(error, "strerror", None) or error
             raise CalibrantError(f"Cannot read {name}: {cause}.") from None
     return tables
 
 
-def _open_file(
-    name: str, wanted: Collection[str], workspace: Workspace, sheet: str | None
-) -> Table:
-    """The content decides the format, not the extension."""
+def _on_disk(name: str, workspace: Workspace) -> tuple[str, Path]:
     path = Path(name)
     if name == STANDARD_INPUT:
-        name, path = "standard input", _spooled(sys.stdin.buffer, workspace)
-    elif path.is_dir():
+        return "standard input", _spooled(sys.stdin.buffer, workspace)
+    if path.is_dir():
         raise CalibrantError(f"{name} is a folder. Give files, or a pattern: '{path / '*.jsonl'}'.")
-    elif not path.is_file():  # a pipe can be read only once
-        with path.open("rb") as pipe:
-            path = _spooled(pipe, workspace)
+    if path.is_file():
+        return name, path
+    with path.open("rb") as pipe:  # it can be read only once
+        return name, _spooled(pipe, workspace)
 
+
+def _open_file(
+    name: str, path: Path, wanted: Collection[str], workspace: Workspace, sheet: str | None
+) -> Table:
+    """The content decides the format, not the extension."""
     if _magic(path).startswith(b"\x1f\x8b"):
         path = _unpacked(name, path, workspace)
     magic = _magic(path)

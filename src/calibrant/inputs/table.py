@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +36,8 @@ class Table(ABC):
     """The file as the user wrote it; None for data in memory."""
     columns: tuple[str, ...]
     estimated_rows: int
+    origin: Path | None = None
+    """The bytes as they were given, before any unpacking."""
 
     @property
     def label(self) -> str:
@@ -45,12 +48,31 @@ class Table(ABC):
 
         That counts records from 1 if `numbered`, which costs the scan its parallelism.
         """
-        scan = self._scan(columns.values())
+        sources = {alias: self._spellings(name) for alias, name in columns.items()}
+        scan = self._scan([name for names in sources.values() for name in names])
         if numbered:
             scan = f"(SELECT *, row_number() OVER () AS __position FROM {scan})"
-        fields = [f"{self._expression(name)} AS {alias}" for alias, name in columns.items()]
+        fields = [
+            f"coalesce({', '.join(map(self._expression, names))}) AS {alias}"
+            for alias, names in sources.items()
+        ]
         fields.append(f"{'__position' if numbered else 'NULL::BIGINT'} AS position")
         return f"SELECT {', '.join(fields)} FROM {scan} WHERE {self._is_data(columns.values())}"
+
+    @abstractmethod
+    def everything(self, confidence: str) -> str:
+        """A query for every column of the rows that `select` gives, in the same order."""
+
+    def as_file(self) -> Path:
+        """A file with this table's content, to hash and to keep."""
+        assert self.origin
+        return self.origin
+
+    def fall_back(self, column: str, others: Collection[str]) -> None:  # noqa: B027
+        """Where records may spell a key in several ways, read `others` if `column` is absent."""
+
+    def _spellings(self, column: str) -> list[str]:
+        return [column]
 
     @abstractmethod
     def _scan(self, columns: Collection[str]) -> str: ...

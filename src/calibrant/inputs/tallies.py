@@ -9,13 +9,15 @@ from typing import Any, TypeVar
 import numpy as np
 
 from calibrant.inputs.scan import Scan
-from calibrant.inputs.values import RIGHT, UNLABELLED, WRONG
+from calibrant.inputs.values import RIGHT, UNLABELLED, UNREADABLE, WRONG
 from calibrant.stats.coverage import Unlabelled
 from calibrant.stats.estimate import Floats
 from calibrant.stats.parallel import map_large
 from calibrant.stats.tally import Tally
 
 Group = TypeVar("Group", bound=Hashable)
+Counted = tuple[Tally, Unlabelled, Unlabelled]
+"""Rows with a label, with none yet, and with one that cannot be read."""
 
 
 @dataclass
@@ -48,15 +50,22 @@ class _Pieces:
                 np.add.at(total, confidence.searchsorted(exact), each)
         return total
 
+    def without_outcome(self, why: int) -> Unlabelled:
+        confidence = self.confidences(why)
+        rows, unreachable = (self.add_up(confidence, why, name) for name in ("rows", "unreachable"))
+        return Unlabelled(confidence, rows, unreachable)
 
-def tallies(scan: Scan, groups: Mapping[int, Group]) -> dict[Group, tuple[Tally, Unlabelled]]:
-    """`groups` maps each of the scan's groups to the group that it is reported under."""
+
+def tallies(
+    scan: Scan, groups: Mapping[int, Group], *, in_parts: bool = False
+) -> dict[Group, Counted]:
+    """`groups` maps each of the scan's groups, or parts, to what it is added up under."""
     pieces = defaultdict(_Pieces, {group: _Pieces() for group in groups.values()})
-    spots = scan.spots()
+    spots = scan.spots(in_parts=in_parts)
     hashes, starts = np.unique(spots["group"], return_index=True)
     for hashed, start, stop in zip(hashes.tolist(), starts, [*starts[1:], None], strict=False):
         pieces[groups[hashed]].spots.append({name: spots[name][start:stop] for name in spots})
-    for hashed, outcome, repeats, exact in scan.lists():
+    for hashed, outcome, repeats, exact in scan.lists(in_parts=in_parts):
         pieces[groups[hashed]].lists.append((outcome, repeats, exact))
 
     fair = not (scan.conventions.items_repeat or scan.query.layout.has("label_probability"))
@@ -65,15 +74,10 @@ def tallies(scan: Scan, groups: Mapping[int, Group]) -> dict[Group, tuple[Tally,
     return dict(zip(pieces, added, strict=True))
 
 
-def _added_up(pieces: _Pieces, *, fair: bool) -> tuple[Tally, Unlabelled]:
+def _added_up(pieces: _Pieces, *, fair: bool) -> Counted:
     for *_, exact in pieces.lists:
         exact.sort()
-    waiting = pieces.confidences(UNLABELLED)
-    unlabelled = Unlabelled(
-        waiting,
-        pieces.add_up(waiting, UNLABELLED, "rows"),
-        pieces.add_up(waiting, UNLABELLED, "unreachable"),
-    )
+    aside = pieces.without_outcome(UNLABELLED), pieces.without_outcome(UNREADABLE)
     confidence = pieces.confidences(RIGHT, WRONG)
 
     def right_and_wrong(column: str) -> tuple[Floats, Floats]:
@@ -81,6 +85,6 @@ def _added_up(pieces: _Pieces, *, fair: bool) -> tuple[Tally, Unlabelled]:
 
     right, wrong = right_and_wrong("rows")
     if fair:
-        return Tally.of_counts(confidence, right, wrong), unlabelled
+        return Tally.of_counts(confidence, right, wrong), *aside
     weights, variances = right_and_wrong("weight"), right_and_wrong("variance")
-    return Tally(*weights, *variances, confidence, right + wrong), unlabelled
+    return Tally(*weights, *variances, confidence, right + wrong), *aside

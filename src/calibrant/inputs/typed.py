@@ -9,16 +9,36 @@ import duckdb
 import numpy as np
 
 from calibrant.errors import CalibrantError
+from calibrant.inputs.names import simplified
 from calibrant.inputs.table import Place, Table
-from calibrant.inputs.workspace import Workspace, identifier, path_literal
+from calibrant.inputs.workspace import Workspace, identifier, literal, path_literal
 
 
 class TypedTable(Table):
-    def __init__(self, name: str | None, scan: str, rows: int, workspace: Workspace) -> None:
+    def __init__(
+        self,
+        name: str | None,
+        scan: str,
+        rows: int,
+        workspace: Workspace,
+        unread: Sequence[str] = (),
+    ) -> None:
         self.name, self.estimated_rows, self._source = name, rows, scan
+        self._workspace = workspace
         schema = workspace.connection.sql(f"FROM {scan}")
         self._expressions = dict(_fields(zip(schema.columns, schema.types, strict=True)))
-        self.columns = tuple(self._expressions)
+        self.columns = (*self._expressions, *unread)
+
+    def everything(self, confidence: str) -> str:
+        return f"SELECT * FROM {self._source}"
+
+    def as_file(self) -> Path:
+        if self.origin is None:
+            self.origin = self._workspace.fresh_path()
+            self._workspace.run(
+                f"COPY (FROM {self._source}) TO {literal(str(self.origin))} (FORMAT json)"
+            )
+        return self.origin
 
     def _scan(self, columns: Collection[str]) -> str:
         return self._source
@@ -38,39 +58,55 @@ def open_parquet(name: str, path: Path, workspace: Workspace) -> TypedTable:
     return TypedTable(name, scan, rows, workspace)
 
 
-def open_frame(data: Any, workspace: Workspace) -> TypedTable:
-    """A pandas, Polars or Arrow frame, a mapping of columns, or a list of records."""
+def open_frame(data: Any, wanted: Collection[str], workspace: Workspace) -> TypedTable:
+    """A pandas, Polars or Arrow frame, a mapping of columns, or a list of records.
+
+    Only `wanted` columns are read: others may be large, or of a type that DuckDB refuses.
+    """
     if hasattr(data, "collect_schema") and hasattr(data, "collect"):
         data = data.collect()
     if isinstance(data, Sequence) and all(isinstance(row, Mapping) for row in data):
         records = [dict(_flattened(row)) for row in data]
         keys = dict.fromkeys(key for row in records for key in row)
         data = {key: [row.get(key) for row in records] for key in keys}
+    is_pandas = hasattr(data, "iloc") and hasattr(data, "columns")
+    is_arrow = hasattr(data, "__arrow_c_stream__") and hasattr(data, "select")
+    if is_pandas and any(name and name not in data.columns for name in data.index.names):
+        data = data.reset_index(allow_duplicates=True)
+    if not (is_pandas or is_arrow or isinstance(data, Mapping)):
+        raise CalibrantError(
+            f"Cannot read a {type(data).__name__} as rows. Pass two sequences (confidence, "
+            "correct), a path, or a pandas, Polars or Arrow frame."
+        )
 
+    names = list(data if isinstance(data, Mapping) else data.columns if is_pandas else _names(data))
+    roots = {*wanted, *(name.partition(".")[0] for name in wanted)}
+    read = [name for name in names if simplified(str(name)) in roots] or names
     if isinstance(data, Mapping):
-        scannable: Any = {str(name): _as_array(str(name), data[name]) for name in data}
+        scannable: Any = {str(name): _as_array(str(name), data[name]) for name in read}
         lengths = {name: len(column) for name, column in scannable.items()}
         if len(set(lengths.values())) > 1:
             found = ", ".join(f"{name} has {length:,}" for name, length in lengths.items())
             raise CalibrantError(f"The columns differ in length: {found}.")
         rows = max(lengths.values(), default=0)
-    elif hasattr(data, "iloc") and hasattr(data, "columns"):
-        scannable, rows = data, len(data)
-    elif hasattr(data, "__arrow_c_stream__") and hasattr(data, "columns"):
-        scannable, rows = _ArrowStream(data), len(data)
     else:
-        raise CalibrantError(
-            f"Cannot read a {type(data).__name__} as rows. Pass two sequences (confidence, "
-            "correct), a path, or a pandas, Polars or Arrow frame."
-        )
+        scannable, rows = data[read] if is_pandas else _ArrowStream(data.select(read)), len(data)
     if not rows:
         raise CalibrantError("The data has no rows.")
+    if len(set(read)) < len(read):
+        raise CalibrantError("Two of the frame's columns have the same name. Rename one.")
     view = workspace.fresh_name("frame")
     try:
         workspace.connection.register(view, scannable)
     except duckdb.Error as error:
-        raise CalibrantError(f"The frame could not be read: {error}") from error
-    return TypedTable(None, view, rows, workspace)
+        raise CalibrantError("The frame could not be read.", quoting=str(error)) from error
+    return TypedTable(
+        None, view, rows, workspace, [str(name) for name in names if name not in read]
+    )
+
+
+def _names(frame: Any) -> Any:
+    return frame.column_names if hasattr(frame, "column_names") else frame.columns
 
 
 class _ArrowStream:

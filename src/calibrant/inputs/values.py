@@ -11,9 +11,9 @@ RIGHT, WRONG, UNLABELLED, UNREADABLE = 1, 0, 2, 3
 
 _RIGHT_WORDS = "true t 1 1.0 1,0 1.00 yes y correct c right pass passed wahr vrai verdadero ✓ ✔ ✅"
 _WRONG_WORDS = "false f 0 0.0 0,0 0.00 no n incorrect i wrong fail failed falsch faux falso ✗ ✘ ❌"
-_NO_VALUE = ("", "na", "n/a", "#n/a", "<na>", "null")
-# These could also be the name of a class, so they mean "no value" only where a class cannot stand.
-_NO_VALUE_YET = (*_NO_VALUE, "none", "-", "?", "pending", "tbd", "unlabelled", "unlabeled")
+_NO_LABEL = ("", "na", "n/a", "#n/a", "<na>", "null", "pending", "tbd", "unlabelled", "unlabeled")
+# The last three could be the name of a class, so they are blank only where a class cannot stand.
+_BLANK = (*_NO_LABEL, "none", "-", "?")
 
 _FULL_WIDTH = "".join(chr(ord(character) + 0xFEE0) for character in "0123456789.,%")
 
@@ -28,14 +28,17 @@ def text(cell: str) -> str:
     return f"CAST({cell} AS VARCHAR)"
 
 
+def on_one_line(cell: str) -> str:
+    """Tabs and line ends become spaces, which are all that DuckDB's quick `trim` takes off."""
+    return f"replace(replace(replace({text(cell)}, chr(9), ' '), chr(10), ' '), chr(13), ' ')"
+
+
 def word(cell: str) -> str:
-    """Trimmed and in lower case. DuckDB's quick `trim` takes off spaces alone."""
-    spaced = f"replace(replace(replace({text(cell)}, chr(9), ' '), chr(10), ' '), chr(13), ' ')"
-    return f"lower(trim({spaced}))"
+    return f"lower(trim({on_one_line(cell)}))"
 
 
 def is_blank(cell: str) -> str:
-    return f"coalesce({_among(word(cell), _NO_VALUE_YET)}, true)"
+    return f"coalesce({_among(word(cell), _BLANK)}, true)"
 
 
 def plain_number(cell: str) -> str:
@@ -79,16 +82,23 @@ def outcome(cell: str) -> str:
             WHEN {is_blank(cell)} THEN {UNLABELLED} ELSE {UNREADABLE} END END"""
 
 
+def row_id(cell: str) -> str:
+    return f"nullif({_without_point_zero(f'trim({text(cell)})')}, '')"
+
+
+def _without_point_zero(cell: str) -> str:
+    """A spreadsheet, or a frame's column with gaps, writes 12 as 12.0."""
+    return f"if(ends_with({cell}, '.0'), regexp_replace({cell}, '^(-?\\d+)\\.0$', '\\1'), {cell})"
+
+
 def agreement(prediction: str, label: str) -> str:
-    """The same four codes, from whether two cells are the same text, number or yes-or-no."""
-    guess, truth = word(prediction), word(label)
-    exact = "DECIMAL(38, 15)"  # doubles would call two long ids equal
+    """The same four codes, from whether two cells say the same. 042 and 42 may be two codes."""
+    guess, truth = (_without_point_zero(word(cell)) for cell in (prediction, label))
     yes_or_no = ("true", "false", "yes", "no", "1", "0")
     return f"""CASE
-        WHEN {label} IS NULL OR {_among(truth, _NO_VALUE)} THEN {UNLABELLED}
+        WHEN {label} IS NULL OR {_among(word(label), _NO_LABEL)} THEN {UNLABELLED}
         WHEN {prediction} IS NULL OR {guess} IN ('', 'nan') OR {truth} = 'nan' THEN {UNREADABLE}
         WHEN nfc_normalize({guess}) = nfc_normalize({truth}) THEN {RIGHT}
-        WHEN TRY_CAST({guess} AS {exact}) = TRY_CAST({truth} AS {exact}) THEN {RIGHT}
         WHEN {_among(guess, yes_or_no)} AND {_among(truth, yes_or_no)}
             THEN if(TRY_CAST({guess} AS BOOLEAN) = TRY_CAST({truth} AS BOOLEAN), {RIGHT}, {WRONG})
         ELSE {WRONG} END"""

@@ -1,6 +1,7 @@
 """Spreadsheets: the sheet that holds the rows, copied out as CSV with its row numbers intact."""
 
 import csv
+import io
 import zipfile
 from collections.abc import Collection
 from pathlib import Path
@@ -19,12 +20,7 @@ def open_workbook(
     name: str, path: Path, sheet: str | None, wanted: Collection[str], workspace: Workspace
 ) -> DelimitedTable:
     try:
-        if zipfile.is_zipfile(path):
-            with zipfile.ZipFile(path) as archive:
-                unpacked = sum(member.file_size for member in archive.infolist())
-            check_whole_file_size(name, unpacked, "Save it as CSV.")
-        with path.open("rb") as file:
-            book = CalamineWorkbook.from_filelike(file)
+        book = CalamineWorkbook.from_filelike(_with_errors_as_text(name, path))
         titles = [sheet] if sheet in book.sheet_names else book.sheet_names
         sheets = {title: book.get_sheet_by_name(title, load_merged_cells=True) for title in titles}
     except (CalamineError, zipfile.BadZipFile) as error:
@@ -52,6 +48,23 @@ def open_workbook(
         writer = csv.writer(file, lineterminator="\n")
         writer.writerows(map(_as_text, row) for row in _filled_rows(sheets[best[0]]))
     return DelimitedTable(as_text(name, copy, workspace), wanted, workspace, unit="row")
+
+
+def _with_errors_as_text(name: str, path: Path) -> io.BytesIO:
+    """Calamine reads #VALUE! as an empty cell, which would pass for a row with no label yet."""
+    if not zipfile.is_zipfile(path):
+        return io.BytesIO(path.read_bytes())
+    copy = io.BytesIO()
+    with zipfile.ZipFile(path) as source, zipfile.ZipFile(copy, "w") as target:
+        unpacked = sum(member.file_size for member in source.infolist())
+        check_whole_file_size(name, unpacked, "Save it as CSV.")
+        for member in source.namelist():
+            content = source.read(member)
+            if member.startswith("xl/worksheets/"):
+                content = content.replace(b' t="e"', b' t="str"')
+            target.writestr(member, content)
+    copy.seek(0)
+    return copy
 
 
 def _filled_rows(sheet: CalamineSheet) -> list[list[Any]]:

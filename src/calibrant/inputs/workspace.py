@@ -100,7 +100,7 @@ class Workspace(ExitStack):
         try:
             yield
         except duckdb.Error as error:
-            raise CalibrantError(_explain(error)) from error
+            raise _explained(error) from error
         finally:
             done.set()
 
@@ -110,10 +110,18 @@ class Workspace(ExitStack):
                 progress(percent / 100)
 
 
-def _explain(error: duckdb.Error) -> str:
+def _explained(error: duckdb.Error) -> CalibrantError:
     cause = str(error).splitlines()[0].partition("Error: ")[2] or str(error)
     if "recursion depth" in cause:
-        return f"The JSON is nested deeper than the limit of {limits.JSON_DEPTH} levels."
+        return too_deep()
     if "maximum_object_size" in cause:
-        return f"A JSON record is larger than the limit of {limits.LINE_BYTES >> 20} MB."
-    return f"The input could not be read: {cause.partition(' Parse errors')[0][:300]}"
+        return CalibrantError(f"A JSON record is over the limit of {limits.LINE_BYTES >> 20} MB.")
+    return CalibrantError(
+        "The input could not be read.", quoting=cause.partition(" Parse errors")[0][:300]
+    )
+
+
+def too_deep() -> CalibrantError:
+    return CalibrantError(
+        f"The JSON is nested deeper than the limit of {limits.JSON_DEPTH} levels."
+    )

@@ -4,9 +4,15 @@ from collections.abc import Mapping, Sequence
 
 from calibrant.inputs.table import DataIssue
 from calibrant.reports.document import Bullets, Column, Section, Table
+from calibrant.reports.wording import counted
 
 _ISSUES_SHOWN = 10
 _ISSUES_SHOWN_IN_DETAIL = 100
+
+
+def left_out(unusable: int, rows: int) -> list[str]:
+    """A line for the top of the report, if it needs one."""
+    return [f"Left out as unusable: {unusable:,} of {counted(rows, 'row')}."] if unusable else []
 
 
 def input_section(

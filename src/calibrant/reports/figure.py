@@ -4,6 +4,7 @@ from matplotlib import pyplot
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from calibrant.errors import CalibrantError
 from calibrant.reports.document import Chart, Charts, Document, Series
 from calibrant.reports.wording import printable
 
@@ -18,8 +19,12 @@ def draw(document: Document) -> Figure:
         for block in section.blocks
         if isinstance(block, Charts)
     ]
+    if not rows:
+        raise CalibrantError("This report has no charts.")
     shown = rows[:_MOST_ROWS]
-    figure = pyplot.figure(figsize=(12, 3.8 * len(shown) + 0.4), layout="constrained")
+    figure = pyplot.figure(
+        figsize=(4 * len(shown[0][1]), 3.8 * len(shown) + 0.4), layout="constrained"
+    )
     more = f" (the first {len(shown)} groups)" if len(rows) > len(shown) else ""
     figure.suptitle(
         printable(f"{document.verdict.upper()}: {document.title}{more}"), parse_math=False

@@ -8,9 +8,13 @@ from functools import cache
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from calibrant.errors import CalibrantError
+from calibrant.keys import VERSIONS, Key, judge_of
 from calibrant.reports import junit, markdown, terminal
 from calibrant.reports.document import Document
 from calibrant.reports.verdict import Verdict
+from calibrant.reports.wording import group_name
+from calibrant.stats.estimate import Estimate
+from calibrant.store.records import Headline
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -20,7 +24,17 @@ class Report(ABC):
     """Subclasses are frozen dataclasses whose fields are the JSON report."""
 
     formats: ClassVar[tuple[str, ...]] = ("text", "json", "markdown", "html", "junit")
+    kind: ClassVar[str]
     verdict: Verdict
+    run_id: str | None
+
+    @abstractmethod
+    def headlines(self) -> tuple[Headline, ...]:
+        """The figures that the store keeps as columns."""
+
+    @property
+    def summary(self) -> str:
+        return self.describe(details=False).answer[0]
 
     @abstractmethod
     def describe(self, *, details: bool) -> Document:
@@ -58,10 +72,24 @@ class Report(ABC):
     def __str__(self) -> str:
         return self.render("text")
 
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {self.verdict}: {self.summary}>"
+
     def _repr_html_(self) -> str:
         from calibrant.reports import page
 
         return page.render(self.describe(details=True), fragment=True)
+
+
+def headline(
+    key: Key, verdict: Verdict, n: int, *, ece: Estimate | None, **figures: float | None
+) -> Headline:
+    if ece:
+        figures |= {"ece": ece.value, "ece_low": ece.low, "ece_high": ece.high}
+    model_version, prompt_version = map(key.get, VERSIONS)
+    return Headline(
+        group_name(key), judge_of(key), model_version, prompt_version, verdict, n, **figures
+    )
 
 
 _SCALARS = {str, int, float, bool, type(None)}

@@ -15,6 +15,10 @@ def render(document: Document, *, width: int = _WIDEST_PROSE, colour: bool = Fal
     return "\n".join(_Terminal(min(width, _WIDEST_PROSE), colour).lines(document)) + "\n"
 
 
+def render_table(table: Table, *, colour: bool = False) -> str:
+    return "\n".join(_Terminal(_WIDEST_PROSE, colour).block(table)) + "\n"
+
+
 @dataclass(frozen=True)
 class _Terminal:
     width: int
@@ -33,10 +37,10 @@ class _Terminal:
                 yield from ("", self._styled("-" * self.width, "dim"))
                 yield verdict + self._styled(printable(section.title), "bold")
             for block in section.blocks:
-                if lines := list(self._block(block)):
+                if lines := list(self.block(block)):
                     yield from ("", *lines)
 
-    def _block(self, block: Block) -> Iterator[str]:
+    def block(self, block: Block) -> Iterator[str]:
         if isinstance(block, Paragraph):
             yield from self._wrapped(block.text)
         elif isinstance(block, Bullets) and block.items:

@@ -1,6 +1,7 @@
 """The one rule that turns an estimate and a limit into a verdict."""
 
 import math
+from collections import Counter
 from collections.abc import Iterable
 from typing import Literal
 
@@ -32,6 +33,11 @@ def decide(error: Estimate, limit: float, *, slack: float, in_doubt: bool = Fals
 def worst(verdicts: Iterable[Verdict]) -> Verdict:
     """Nothing at all is no pass."""
     return min(verdicts, key=WORST_FIRST.index, default="inconclusive")
+
+
+def count_verdicts(verdicts: Iterable[Verdict]) -> str:
+    counts = Counter(verdicts)
+    return ", ".join(f"{counts[verdict]:,} {verdict}" for verdict in WORST_FIRST if counts[verdict])
 
 
 def growth_to_settle(error: Estimate, limit: float, *, slack: float, likely: float) -> float | None:

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from calibrant.stats.estimate import TOLERANCE, Estimate
 
@@ -50,9 +50,13 @@ def with_interval(estimate: Estimate | None) -> str:
 
 
 def rounded_up(threshold: float, decimals: int) -> float:
-    """A threshold must not be rounded down, which would accept rows that were never tested."""
+    """A threshold must not be rounded down, which would accept rows that were never tested.
+
+    >>> rounded_up(0.91231, 4), rounded_up(0.800000011920929, 4)
+    (0.9124, 0.8)
+    """
     scale = 10.0**decimals
-    return math.ceil(threshold * scale - 1e-6) / scale
+    return math.ceil(threshold * scale - 1e-3) / scale
 
 
 def cut(threshold: float | None) -> str:
@@ -75,6 +79,11 @@ def roughly(number: float) -> int:
     """Up to two significant digits, and at least 10."""
     step = 10 ** max(1, math.floor(math.log10(max(number, 1))) - 1)
     return int(max(1, math.ceil(number / step)) * step)
+
+
+def of_files(files: Sequence[str]) -> str:
+    """The end of a report's title."""
+    return f" of {files[0] if len(files) == 1 else counted(len(files), 'file')}" if files else ""
 
 
 def group_name(key: Mapping[str, str | None]) -> str:

@@ -10,6 +10,7 @@ from calibrant.stats.estimate import TOLERANCE, Floats, Indices
 from calibrant.stats.tally import Tally
 
 Closed = Literal["right", "left"]
+_COARSE_VALUES = 2000
 
 
 @dataclass(frozen=True)
@@ -40,3 +41,10 @@ def equal_mass_bounds(tally: Tally, count: int) -> Indices:
     last_rows = np.floor((tally.total - 1) * np.arange(1, count) / count + TOLERANCE)
     inner = np.searchsorted(tally.cumulative_mass, last_rows, side="right") + 1
     return np.concatenate(([0], inner, [len(tally.confidence)]))
+
+
+def coarse_bounds(tally: Tally, binning: Binning) -> Indices:
+    """Bounds that leave about 2,000 values at most, and so ECE and accuracy exactly as they are."""
+    if len(tally.confidence) <= _COARSE_VALUES:
+        return np.arange(len(tally.confidence) + 1)
+    return np.union1d(equal_mass_bounds(tally, _COARSE_VALUES), binning.bounds(tally.confidence))

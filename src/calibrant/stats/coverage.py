@@ -8,12 +8,13 @@ import numpy as np
 import scipy
 
 from calibrant.stats.binning import Binning
-from calibrant.stats.estimate import Estimate, Floats
+from calibrant.stats.estimate import Estimate, Floats, Indices
 from calibrant.stats.tally import Tally, ratio, segment_sums
 
 # A bin is split where the rate of labelling changes by a likelihood-ratio statistic over this.
 # Labelling at random gets there in about one bin in 200, the search for the place included.
 _CHANGE_STATISTIC = 15.0
+_LABELS_MISSED_AT_TOP = 4.6  # none where this many were due: a chance of 1%
 _MAX_SPLIT_DEPTH = 6
 
 
@@ -76,13 +77,21 @@ def cover(tally: Tally, unlabelled: Unlabelled, binning: Binning, *, weighted: b
     bins = binning.bounds(confidence)
     ends = [end for start, stop in pairwise(bins) for end in _strata(labels, traffic, start, stop)]
     strata = np.array([0, *ends])
-    weight = ratio(segment_sums(traffic, strata), segment_sums(labels, strata))
+    # Labels that stop short of the top matter most, so there it takes less evidence.
+    top = at_labelled[-1] + 1
+    start, stop = strata[strata < top][-1], strata[strata >= top][0]
+    rate = labels[start:stop].sum() / traffic[start:stop].sum()
+    if rate * traffic[top:stop].sum() > _LABELS_MISSED_AT_TOP:
+        strata = np.union1d(strata, [top])
+    weight = _weights(
+        tally, segment_sums(traffic, strata), at_labelled.searchsorted(strata), weighted
+    )
     weight = np.repeat(weight, np.diff(strata))
     blind = np.where(weight == 0, waiting, unreachable)
 
     edges = np.flatnonzero(np.diff(blind > 0, prepend=False, append=False)).reshape(-1, 2)
     return Coverage(
-        tally=tally if weighted else tally.reweighted(weight[at_labelled]),
+        tally=tally.reweighted(weight[at_labelled]),
         traffic=segment_sums(traffic, bins),
         blind=tuple(
             BlindRange(float(confidence[a]), float(confidence[b - 1]), round(blind[a:b].sum()))
@@ -90,6 +99,17 @@ def cover(tally: Tally, unlabelled: Unlabelled, binning: Binning, *, weighted: b
         ),
         blind_share=float(blind.sum() / traffic.sum()),
     )
+
+
+def _weights(tally: Tally, traffic: Floats, strata: Indices, weighted: bool) -> Floats:
+    """The factor that makes each stratum's labels stand for its traffic; 0 where it has none."""
+    labelled = tally.between(strata)
+    factor = ratio(traffic, labelled.mass)
+    if not weighted:
+        return factor
+    # Known chances stand, unless labels have fallen far behind them, as in a review backlog.
+    behind = traffic - labelled.mass > 4 * np.sqrt(labelled.variance)
+    return np.where(behind | (factor == 0), factor, 1.0)
 
 
 def _strata(

@@ -53,16 +53,17 @@ class Outcomes:
         observed = ratio(self.right * self.wrong, spread)
         return np.where(spread > 0, np.minimum(observed, self.effective_rows), self.effective_rows)
 
-    def _columns(self) -> tuple[Floats, Floats, Floats, Floats]:
+    @property
+    def columns(self) -> tuple[Floats, Floats, Floats, Floats]:
         return self.right, self.wrong, self.right_variance, self.wrong_variance
 
     def between(self, bounds: Indices) -> "Outcomes":
         """Merge the sets from each bound up to the next."""
-        return Outcomes(*(segment_sums(column, bounds) for column in self._columns()))
+        return Outcomes(*(segment_sums(column, bounds) for column in self.columns))
 
     def from_the_top(self) -> "Outcomes":
         """The last set, then the last two together, and so on."""
-        return Outcomes(*(column[::-1].cumsum() for column in self._columns()))
+        return Outcomes(*(column[::-1].cumsum() for column in self.columns))
 
 
 @dataclass(frozen=True)
@@ -115,6 +116,14 @@ class Tally(Outcomes):
     @cached_property
     def mean_confidence(self) -> float:
         return min(1.0, dot(self.confidence, self.mass) / self.total)
+
+    def merged(self, bounds: Indices) -> "Tally":
+        """One value, the mean confidence, for the rows from each bound up to the next."""
+        bounds = np.unique(bounds)
+        merged = self.between(bounds)
+        mean = merged.accuracy + segment_sums(self.excess, bounds) / merged.mass
+        confidence = mean.clip(self.confidence[bounds[:-1]], self.confidence[bounds[1:] - 1])
+        return Tally(*merged.columns, confidence, segment_sums(self.rows, bounds))
 
     def reweighted(self, factor: Floats) -> "Tally":
         """Multiply the weight of the rows at each confidence."""

@@ -1,7 +1,7 @@
 """The confidence from which answers meet a target accuracy, with a guarantee."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import scipy
@@ -35,6 +35,20 @@ def candidate_cuts(tally: Tally) -> Cuts:
         starts = np.unique(np.searchsorted(tally.cumulative_mass, left_out, side="right"))
     accepted = tally.between(np.append(starts, size)).from_the_top()
     return Cuts(tally.confidence[starts][::-1], accepted.mass / accepted.mass[-1], accepted)
+
+
+def counting_as_wrong(cuts: Cuts, tally: Tally, confidence: Floats, rows: Floats) -> Cuts:
+    """The cuts with further rows taken as errors, each weighing as its labelled neighbours do."""
+    near = tally.confidence.searchsorted(confidence).clip(max=len(tally.confidence) - 1)
+    accepted_from = confidence.searchsorted(cuts.threshold)
+    mass, variance = (
+        np.append((rows * sums[near] / tally.rows[near])[::-1].cumsum()[::-1], 0)[accepted_from]
+        for sums in (tally.mass, tally.variance)
+    )
+    right, wrong, right_variance, wrong_variance = cuts.accepted.columns
+    return replace(
+        cuts, accepted=Outcomes(right, wrong + mass, right_variance, wrong_variance + variance)
+    )
 
 
 def fewest_rows_to_certify(target: float, alpha: float = ALPHA) -> int:

@@ -1,0 +1,66 @@
+"""From what `--baseline` names to a comparison."""
+
+import os
+from pathlib import Path
+
+from calibrant.api.recording import Recorder
+from calibrant.confidence.baseline import Baseline
+from calibrant.confidence.comparison import Comparison, compare_with, without_baseline
+from calibrant.confidence.settings import AuditSettings
+from calibrant.errors import CalibrantError
+from calibrant.keys import judge_of
+from calibrant.saved_files import read_file
+from calibrant.store.store import PREVIOUS, RunFilter, Store
+
+Reference = str | os.PathLike[str]
+
+
+def is_file(reference: Reference) -> bool:
+    """No run's id or pin looks like this."""
+    return not isinstance(reference, str) or reference.endswith(".json") or os.sep in reference
+
+
+def compare_to(
+    reference: Reference,
+    current: Baseline,
+    dataset: str,
+    settings: AuditSettings,
+    recorder: Recorder,
+    *,
+    gate: bool,
+) -> Comparison:
+    """In a gate, a baseline that cannot be had is a finding. Elsewhere it is bad usage."""
+    try:
+        name, baseline = _load(reference, current, dataset, recorder, gate=gate)
+    except CalibrantError as error:
+        if not gate and reference != PREVIOUS:
+            raise
+        advice = " Take one with `calibrant check --set-baseline`." if recorder.check else ""
+        return without_baseline(os.fspath(reference), error.postable + advice, gate=gate)
+    return compare_with(baseline, name, current, settings, gate=gate)
+
+
+def _load(
+    reference: Reference, current: Baseline, dataset: str, recorder: Recorder, *, gate: bool
+) -> tuple[str, Baseline]:
+    name = os.fspath(reference)
+    if is_file(reference):
+        return name, Baseline.parse(read_file(Path(name)), name)
+    if recorder.store is None:
+        raise CalibrantError(f"Finding the run '{name}' takes a store.")
+    with Store(recorder.store) as store:
+        if name != PREVIOUS:
+            run = store.find(name)
+        elif recorder.check:
+            earlier = store.runs(RunFilter("audit", "pass", check=recorder.check), limit=1)
+            if not earlier:
+                raise CalibrantError("This check has no passing run yet.")
+            [run] = earlier
+        else:
+            judges = sorted({judge for group in current.groups if (judge := judge_of(group.key))})
+            if not (found := store.previous("audit", dataset, judges, passing=gate)):
+                raise CalibrantError(
+                    f"There is no earlier {'passing ' * gate}run of this judge or data."
+                )
+            run = found
+        return f"run {run.id}", Baseline.parse(store.content(run, "baseline"), f"run {run.id}")

@@ -1,0 +1,113 @@
+"""Turning a report into a run, and putting that run in the store."""
+
+import logging
+import os
+import subprocess
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from functools import cached_property
+from typing import Any, TypeVar
+
+from calibrant.errors import StoreError
+from calibrant.inputs.dataset import Dataset
+from calibrant.inputs.predictions import ReadOptions
+from calibrant.reports.report import Report, plain
+from calibrant.reports.wording import printable
+from calibrant.store.database import Location
+from calibrant.store.records import Attachment, Run, WholeRun, timestamp
+from calibrant.store.store import Store
+from calibrant.version import __version__
+
+AnyReport = TypeVar("AnyReport", bound=Report)
+_COMMIT_VARIABLES = ("GITHUB_SHA", "CI_COMMIT_SHA")
+
+
+@dataclass(frozen=True)
+class Recorder:
+    """Where runs go, and what is noted on each."""
+
+    store: Location | None = None
+    record: bool = True
+    """If not, the store only supplies baselines."""
+    tags: str | Sequence[str] = ()
+    commit: str | None = None
+    dataset: str | None = None
+    check: str | None = None
+    bundle: list[WholeRun] | None = None
+    """Runs are added to it too."""
+
+    @property
+    def is_on(self) -> bool:
+        return self.bundle is not None or (self.record and self.store is not None)
+
+    @cached_property
+    def git_commit(self) -> str | None:
+        given = self.commit or next(filter(None, map(os.environ.get, _COMMIT_VARIABLES)), None)
+        if given:
+            return given
+        try:
+            head = subprocess.run(
+                ["git", "rev-parse", "--verify", "HEAD"], capture_output=True, text=True
+            )
+        except OSError:
+            return None
+        return head.stdout.strip() or None
+
+    def name_of(self, dataset: Dataset) -> str:
+        return self.dataset or dataset.name
+
+    def save(
+        self,
+        report: AnyReport,
+        settings: Mapping[str, Any],
+        dataset: Dataset | None = None,
+        attachments: Sequence[Attachment] = (),
+    ) -> AnyReport:
+        """The report with its `run_id`; or, if it could not be stored, as it was."""
+        if not self.is_on:
+            return report
+        run = Run(
+            id=os.urandom(8).hex(),
+            created_at=timestamp(datetime.now(UTC)),
+            kind=report.kind,
+            verdict=report.verdict,
+            summary=report.summary,
+            check_name=self.check,
+            dataset=self.name_of(dataset) if dataset else None,
+            dataset_hash=dataset.hash if dataset else None,
+            settings=dict(settings),
+            calibrant_version=__version__,
+            git_commit=self.git_commit,
+            tags=(self.tags,) if isinstance(self.tags, str) else tuple(self.tags),
+            groups=report.headlines(),
+        )
+        recorded: AnyReport = replace(report, run_id=run.id)  # type: ignore[type-var]
+        inputs = (
+            Attachment(f.role, f.name, f.hash, f.size, f.content)
+            for f in (dataset.files if dataset else ())
+        )
+        body = Attachment.of("report", "report.json", recorded.render("json").encode())
+        whole = WholeRun(run, (body, *attachments, *inputs))
+        if self.bundle is not None:
+            self.bundle.append(whole)
+        if self.record and self.store is not None:
+            try:
+                with Store(self.store, create=True) as store:
+                    store.add([whole])
+            except StoreError as error:
+                logging.getLogger("calibrant").warning(
+                    "The run was not recorded. %s", printable(str(error))
+                )
+                return report if self.bundle is None else recorded
+        return recorded
+
+
+def noted_settings(settings: object, options: ReadOptions) -> dict[str, Any]:
+    """All that it takes to run again on the stored input."""
+    reading = plain(options.columns) | {
+        "scale": options.scale and f"{options.scale.low:g}-{options.scale.high:g}",
+        "since": options.since and options.since.isoformat(),
+        "sheet": options.sheet,
+    }
+    return dict(plain(settings)) | {name: value for name, value in reading.items() if value}

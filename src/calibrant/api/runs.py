@@ -1,0 +1,145 @@
+"""`calibrant.runs`."""
+
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from datetime import date, timedelta
+from pathlib import Path
+from typing import TYPE_CHECKING, TypedDict, Unpack
+
+from calibrant.errors import CalibrantError
+from calibrant.saved_files import parse_json, replacing, validated
+from calibrant.store.bundle import read_bundle, write_bundle
+from calibrant.store.database import DEFAULT_FOLDER, Location
+from calibrant.store.records import Attachment, Run, WholeRun
+from calibrant.store.store import RunFilter, Store, TrendPoint
+from calibrant.times import parse_since
+
+if TYPE_CHECKING:
+    from calibrant.reports.report import Report
+
+Pathlike = str | os.PathLike[str]
+
+
+class Filters(TypedDict, total=False):
+    kind: str | None
+    verdict: str | None
+    judge: str | None
+    dataset: str | None
+    check: str | None
+    tag: str | None
+    commit: str | None
+    since: str | date | timedelta | None
+    before: str | date | timedelta | None
+
+
+def runs(store: Location = DEFAULT_FOLDER) -> "History":
+    """The run history in a folder, a SQLite file or a PostgreSQL database."""
+    return History(store)
+
+
+class History:
+    """A run is named by its id, the start of its id, or a name that was pinned to it."""
+
+    def __init__(self, store: Location) -> None:
+        self._location = store
+
+    def list(self, *, limit: int | None = 20, **filters: Unpack[Filters]) -> Sequence[Run]:
+        """Newest first."""
+        with Store(self._location) as store:
+            return store.runs(_filter(filters), limit=limit)
+
+    def trend(self, *, limit: int = 100, **filters: Unpack[Filters]) -> Sequence[TrendPoint]:
+        """The latest groups' headline figures, oldest first. By default, those of audits."""
+        where = _filter(filters)
+        with Store(self._location) as store:
+            return store.trend(
+                where.judge, replace(where, judge=None, kind=where.kind or "audit"), limit=limit
+            )
+
+    def get(self, run: str) -> Run:
+        with Store(self._location) as store:
+            return store.find(run)
+
+    def show(self, run: str) -> "Report":
+        """The report, as the function that made it returned it."""
+        with Store(self._location) as store:
+            found = store.find(run)
+            return _report(found, store.content(found, "report"))
+
+    def inputs(self, run: str) -> Sequence[Attachment]:
+        """The files that the run read. One that was too large to keep has no `content`."""
+        with Store(self._location) as store:
+            return [
+                a for a in store.attachments(store.find(run).id) if a.role in ("input", "labels")
+            ]
+
+    def delete(self, *runs: str) -> None:
+        """Also removes the inputs that no other run holds. A pinned run is refused."""
+        with Store(self._location) as store:
+            store.delete([store.find(run).id for run in runs])
+
+    def pin(self, run: str, name: str) -> None:
+        with Store(self._location) as store:
+            store.pin(name, store.find(run).id)
+
+    def unpin(self, name: str) -> None:
+        with Store(self._location) as store:
+            store.unpin(name)
+
+    def pins(self) -> dict[str, str]:
+        with Store(self._location) as store:
+            return store.pins()
+
+    def baseline(self, run: str) -> str:
+        """The text of a baseline file for an audit."""
+        with Store(self._location) as store:
+            return store.content(store.find(run), "baseline").decode()
+
+    def export(self, runs: Iterable[str], bundle: Pathlike) -> None:
+        """Write whole runs, their inputs included, as one zip file."""
+        with Store(self._location) as store:
+            found = dict.fromkeys(store.find(run).id for run in runs)
+            save_bundle(
+                Path(bundle), (WholeRun(store.find(run), store.attachments(run)) for run in found)
+            )
+
+    def import_bundle(self, bundle: Pathlike) -> Sequence[str]:
+        """Take in all of a bundle's runs or none, and return the ids of the new ones."""
+        with Store(self._location, create=True) as store:
+            return store.add(map(_checked, read_bundle(Path(bundle))))
+
+
+def save_bundle(path: Path, runs: Iterable[WholeRun]) -> None:
+    with replacing(path) as draft, draft.open("wb") as file:
+        write_bundle(file, runs)
+
+
+def _filter(filters: Filters) -> RunFilter:
+    moments = {
+        name: parse_since(when, f"--{name}")
+        for name, when in (("since", filters.get("since")), ("before", filters.get("before")))
+        if when is not None
+    }
+    return RunFilter(**{**filters, **moments})  # type: ignore[arg-type]
+
+
+def _checked(whole: WholeRun) -> WholeRun:
+    reports = [each.content for each in whole.attachments if each.role == "report" and each.content]
+    if len(reports) != 1 or _report(whole.run, reports[0]).verdict != whole.run.verdict:
+        raise CalibrantError(f"Run {whole.run.id} in the bundle does not match its report.")
+    return whole
+
+
+def _report(run: Run, content: bytes) -> "Report":
+    # Listing runs needs none of these, nor the numerics that they load.
+    from calibrant.confidence.recalibration_report import RecalibrationReport
+    from calibrant.confidence.report import AuditReport
+    from calibrant.oversight.report import CheckReport
+
+    kinds = {kind.kind: kind for kind in (AuditReport, RecalibrationReport, CheckReport)}
+    if run.kind not in kinds:
+        raise CalibrantError(
+            f"Run {run.id} is of a kind, '{run.kind}', that takes a newer Calibrant."
+        )
+    return validated(parse_json(content, f"Run {run.id}"), kinds[run.kind], f"Run {run.id}")

@@ -1,0 +1,77 @@
+"""`calibrant check` and `calibrant init`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+import calibrant
+from calibrant.cli import options
+from calibrant.cli.output import CANNOT_FINISH, deliver, exit_status, note, reading_progress
+from calibrant.errors import CalibrantError
+
+_FILE = click.Path(dir_okay=False, path_type=Path)
+_config = click.option("--config", type=_FILE, default="calibrant.toml", show_default=True)
+
+
+@click.command(short_help="May this release go out? Runs the checks in calibrant.toml.")
+@_config
+@click.option("--only", metavar="NAME", multiple=True, help="Run just this check. Repeatable.")
+@click.option("--set-baseline", is_flag=True, help="Make each passing run its check's baseline.")
+@click.option("--junit", type=_FILE, help="Write JUnit here, not where the configuration says.")
+@click.option("--markdown", type=_FILE, help="The same, for Markdown.")
+@click.option("--bundle", type=_FILE, help="Also write the runs and their inputs as one zip file.")
+@options.delivery()
+@options.recording
+def check(
+    config: Path,
+    junit: Path | None,
+    markdown: Path | None,
+    format: str | None,
+    output: Path | None,
+    details: bool,
+    **settings: Any,
+) -> int:
+    """May this release go out?
+
+    Runs every check, prints one table, and writes JUnit and Markdown. Exits with 0 if all pass,
+    1 if one fails, 2 if one could not run, and 3 if one is inconclusive.
+    """
+    from calibrant.oversight.config import load_config
+    from calibrant.saved_files import write_text
+
+    if (
+        click.get_current_context().get_parameter_source("store")
+        == click.core.ParameterSource.DEFAULT
+    ):
+        settings["store"] = config.parent / settings["store"]
+    loaded = load_config(config)
+    with reading_progress() as progress:
+        report = calibrant.check(config, progress=progress, **settings)
+    deliver(report, format, output, details=details)
+    write_text(junit or config.parent / loaded.junit, report.render("junit"))
+    write_text(
+        markdown or config.parent / loaded.markdown, report.render("markdown", details=details)
+    )
+
+    errors = [f"Error in {result.name}: {result.error}" for result in report.checks if result.error]
+    for line in errors:
+        note(line)
+    if report.alert:
+        outcome = "delivered" if report.alert.delivered else "not delivered"
+        note(f"The alert was {outcome}: {report.alert.detail}.")
+    return CANNOT_FINISH if errors and report.verdict != "fail" else exit_status(report)
+
+
+@click.command()
+@_config
+def init(config: Path) -> None:
+    """Write a commented calibrant.toml to start from."""
+    from importlib.resources import files
+
+    from calibrant.saved_files import write_text
+
+    if config.exists():
+        raise CalibrantError(f"{config} is already there, and was left as it is.")
+    write_text(config, (files("calibrant.oversight") / "starter.toml").read_text(encoding="utf-8"))
+    note(f"Wrote {config}. Point `data` at your log, then run `calibrant check`.")

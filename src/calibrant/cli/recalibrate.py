@@ -1,0 +1,85 @@
+"""`calibrant recalibrate`."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+import calibrant
+from calibrant.cli import options
+from calibrant.cli.output import deliver, exit_status, note, protect_inputs, reading_progress
+
+_FOR_APPLYING = ("confidence", "scale", "sheet")
+_ISSUES_SHOWN = 5
+
+
+@click.command(short_help="What should this confidence have been?")
+@options.files
+@click.option(
+    "--apply", "saved", metavar="MAP", help="Add this map's confidence and route to each row."
+)
+@options.output("Save the map here; with --apply, the rows.")
+@options.prediction_columns
+@options.risk
+@options.max_ece
+@options.target_accuracy
+@options.format_of(options.FORMATS, "Of the report on standard output.")
+@options.details
+@options.gate
+@options.recording
+@options.dataset
+def recalibrate(
+    files: tuple[str, ...],
+    saved: str | None,
+    output: Path | None,
+    format: str | None,
+    details: bool,
+    gate: bool,
+    **settings: Any,
+) -> int:
+    """What should this confidence have been?
+
+    Fits a map for each judge in FILE, and reports what it does on held-out rows. With --apply,
+    FILE needs no labels, and its rows come out with two more columns: calibrated_confidence and
+    route (accept, review or escalate).
+    """
+    protect_inputs(output, [*files, settings["labels"], saved])
+    if saved:
+        _refuse_fitting_options(files)
+        _apply(saved, files[0], output, {name: settings[name] for name in _FOR_APPLYING})
+        return 0
+    with reading_progress() as progress:
+        report = calibrant.recalibrate(files, progress=progress, **settings)
+    deliver(report, format, None, details=details)
+    if output:
+        report.map.save(output)
+    note(f"Wrote the map to {output}." if output else "To save the map, add -o map.json.")
+    return exit_status(report) if gate else 0
+
+
+def _refuse_fitting_options(files: tuple[str, ...]) -> None:
+    context = click.get_current_context()
+    allowed = {"files", "saved", "output", "store", "record", *_FOR_APPLYING}
+    for option in context.command.params:
+        given = (
+            context.get_parameter_source(option.name or "")
+            == click.core.ParameterSource.COMMANDLINE
+        )
+        if given and option.name not in allowed:
+            raise click.UsageError(f"{option.opts[-1]} is for fitting a map, not for --apply.")
+    if len(files) > 1:
+        raise click.UsageError("--apply takes one file.")
+
+
+def _apply(saved: str, file: str, output: Path | None, reading: dict[str, Any]) -> None:
+    with reading_progress() as progress:
+        result = calibrant.apply_map(
+            saved, file, output or sys.stdout.buffer, progress=progress, **reading
+        )
+    routes = ", ".join(f"{rows:,} {route}" for route, rows in result.routes.items())
+    note(f"{f'Wrote {output}. ' if output else ''}Of {result.rows:,} rows: {routes}.")
+    if result.unmapped_rows:
+        note(f"Escalated with no corrected confidence: {result.unmapped_rows:,}. Among them:")
+    for issue in result.data_quality_issues[:_ISSUES_SHOWN]:
+        note(f"  {issue.place}: {issue.reason}")

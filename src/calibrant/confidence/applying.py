@@ -1,0 +1,55 @@
+"""Putting the rows of a new log through a saved map."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from calibrant.confidence.routing import ConfidenceMap
+from calibrant.inputs import limits
+from calibrant.inputs.rewriting import NewRows
+from calibrant.inputs.scale import Scale
+from calibrant.inputs.table import DataIssue
+from calibrant.reports.wording import group_name
+from calibrant.stats.estimate import Floats
+
+
+@dataclass(frozen=True, slots=True)
+class AppliedMap:
+    rows: int
+    routes: dict[str, int]
+    unmapped_rows: int
+    """They have no corrected confidence, and are escalated."""
+    data_quality_issues: tuple[DataIssue, ...]
+
+
+def apply_to(
+    saved: ConfidenceMap, rows: NewRows, scale: Scale | None
+) -> tuple[Floats, np.ndarray, AppliedMap]:
+    """Each row's corrected confidence and route, and a summary."""
+    corrected, routes = (
+        np.full(len(rows.number), np.nan),
+        np.full(len(rows.number), "escalate", object),
+    )
+    reasons = np.empty(len(corrected), object)
+    for key, members in rows.groups():
+        if (group := saved.group(key)) is None:
+            reasons[members] = f"the map has no group for {group_name(key)}"
+            continue
+        group = replace(group, scale=(scale.low, scale.high)) if scale else group
+        number = rows.number[members]
+        as_percentage = replace(group, scale=(0, 100)).to_unit(number)
+        unit = np.where(rows.has_percent_sign[members], as_percentage, group.to_unit(number))
+        corrected[members], routes[members] = group.map(unit), group.routes(unit)
+        reasons[members] = "the confidence is not a number from {:g} to {:g}".format(*group.scale)
+
+    unmapped = np.flatnonzero(np.isnan(corrected))
+    listed = {int(index): str(reasons[index]) for index in unmapped[: limits.LISTED_ISSUES]}
+    counts = Counter(routes.tolist())
+    summary = AppliedMap(
+        rows=len(routes),
+        routes={route: counts[route] for route in ("accept", "review", "escalate")},
+        unmapped_rows=len(unmapped),
+        data_quality_issues=rows.issues(listed),
+    )
+    return corrected, routes, summary

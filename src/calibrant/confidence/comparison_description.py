@@ -1,0 +1,100 @@
+"""A comparison with a baseline, as parts of a document."""
+
+from collections.abc import Iterator
+
+from calibrant.confidence.comparison import FIGURE_NAMES, Comparison, GroupComparison
+from calibrant.reports.document import Block, Bullets, Case, Column, Paragraph, Section, Table
+from calibrant.reports.wording import NOTHING, counted, decimal, group_name
+from calibrant.stats.estimate import Estimate
+
+_REASONS_IN_THE_ANSWER = 3
+
+
+def comparison_answer(comparison: Comparison) -> list[str]:
+    lines = list(comparison.reasons[:_REASONS_IN_THE_ANSWER])
+    if comparison.groups and comparison.verdict != "fail":
+        lines.insert(0, f"No regression is shown against {comparison.baseline}.")
+    return lines
+
+
+def comparison_case(comparison: Comparison) -> Case:
+    lines = comparison.reasons or comparison_answer(comparison)
+    return Case("against the baseline", comparison.verdict, lines)
+
+
+def comparison_section(comparison: Comparison, *, details: bool) -> Section:
+    return Section(
+        f"Against {comparison.baseline}", list(_blocks(comparison, details)), comparison.verdict
+    )
+
+
+def _blocks(comparison: Comparison, details: bool) -> Iterator[Block]:
+    changed = ", ".join(what.replace("_", " ") for what in comparison.changed) or "nothing"
+    yield Paragraph(f"What changed: {changed}.")
+    if len(comparison.reasons) > _REASONS_IN_THE_ANSWER:
+        yield Bullets("Findings", comparison.reasons)
+    several = len(comparison.groups) > 1
+    if several:
+        yield _overview(comparison.groups)
+    for group in comparison.groups:
+        if details or not several:
+            yield _figures(group, f"{group_name(group.key)}: " if several else "")
+            yield Paragraph(group.explanation)
+
+
+def _change(estimate: Estimate | None) -> str:
+    if estimate is None:
+        return NOTHING
+    value, low, high = (
+        decimal(x, signed=True) for x in (estimate.value, estimate.low, estimate.high)
+    )
+    return f"{value} ({low} to {high})"
+
+
+def _figures(group: GroupComparison, whose: str) -> Table:
+    rows = [
+        (
+            FIGURE_NAMES[name],
+            decimal(figure.before),
+            decimal(figure.after),
+            _change(figure.change),
+            "regression" if name in group.regressions else "",
+        )
+        for name, figure in group.figures.items()
+    ]
+    rows.append(
+        ("accuracy at the same confidence", "", "", _change(group.accuracy_at_same_confidence), "")
+    )
+    numbers = [Column(title, "number") for title in ("before", "now", "change (95% interval)")]
+    pairing = (
+        f"{counted(group.paired_rows, 'row')} paired by id"
+        if group.paired_rows
+        else "no rows paired"
+    )
+    was = f"; was {group_name(group.baseline_key)}" if group.changed else ""
+    return Table(
+        f"{whose or 'Changes: '}{pairing}{was}", [Column("figure"), *numbers, Column("")], rows
+    )
+
+
+def _overview(groups: tuple[GroupComparison, ...]) -> Table:
+    numbers = [
+        Column(title, "number") for title in ("paired", "ECE", "accuracy", "at the same confidence")
+    ]
+    rows = [
+        (
+            group_name(group.key),
+            f"{group.paired_rows:,}",
+            _change(group.figures["ece"].change),
+            _change(group.figures["accuracy"].change),
+            _change(group.accuracy_at_same_confidence),
+            "shifted" if group.spread_changed else "same",
+            "regression" if group.regressions else "",
+        )
+        for group in sorted(groups, key=lambda group: not group.regressions)
+    ]
+    return Table(
+        "Changes, with 95% intervals",
+        [Column("group"), *numbers, Column("spread"), Column("")],
+        rows,
+    )

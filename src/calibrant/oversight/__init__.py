@@ -1,0 +1,1 @@
+"""The release gate: its configuration, its report and its alerts."""

@@ -1,0 +1,104 @@
+"""`calibrant.toml`: the checks that a release must pass."""
+
+import difflib
+import glob
+import tomllib
+from datetime import date, datetime
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+
+from calibrant.errors import CalibrantError
+from calibrant.reports.verdict import Risk
+from calibrant.saved_files import read_file
+from calibrant.stats.binning import Closed
+
+
+class _Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True, frozen=True)
+
+
+class AuditCheck(_Strict):
+    """Each key is the `calibrant audit` option of that name. Those left out have its defaults."""
+
+    kind: Literal["audit"] = "audit"
+    data: list[str] = Field(min_length=1)
+    baseline: str | None = None
+
+    risk: Risk | None = None
+    max_ece: float | None = None
+    max_regression: float | None = None
+    target_accuracy: float | None = None
+    threshold: float | None = None
+    bins: int | None = None
+    bins_closed: Closed | None = None
+    min_bin_count: int | None = None
+
+    confidence: str | None = None
+    correct: str | None = None
+    prediction: str | None = None
+    label: str | None = None
+    labels: str | None = None
+    id: str | None = None
+    item: str | None = None
+    count: str | None = None
+    label_probability: str | None = None
+    by: list[str] = []
+    time: str | None = None
+    since: str | datetime | date | None = None
+    scale: str | float | None = None
+    sheet: str | None = None
+
+    @field_validator("data", "by", mode="before")
+    @classmethod
+    def _one_or_more(cls, value: object) -> object:
+        return [value] if isinstance(value, str) else value
+
+
+class Config(_Strict):
+    risk: Risk = "medium"
+    junit: str = "calibrant-reports/junit.xml"
+    markdown: str = "calibrant-reports/summary.md"
+    webhook: str | None = Field(None, repr=False)
+    checks: dict[str, AuditCheck] = Field(min_length=1)
+
+
+def load_config(path: Path) -> Config:
+    if not path.exists():
+        raise CalibrantError(f"There is no {path}. `calibrant init` writes a starter.")
+    try:
+        return Config.model_validate(tomllib.loads(read_file(path).decode("utf-8-sig")))
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise CalibrantError(f"{path} is not valid TOML: {error}.") from None
+    except ValidationError as error:
+        # A misspelt key also makes the right one missing, so it is the better one to name.
+        first = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
+        raise CalibrantError(f"{path}: {_explain(first)}") from None
+
+
+def beside(config: Path, pattern: str) -> str:
+    """A file or pattern in the configuration, as seen from the working folder."""
+    path = config.parent / Path(pattern).expanduser()
+    return str(
+        path if path.exists() else glob.escape(str(config.parent)) / Path(pattern).expanduser()
+    )
+
+
+def _explain(error: Any) -> str:
+    where = [str(part) for part in error["loc"][:3]]
+    key, table = where[-1], f" in [checks.{where[1]}]" if len(where) == 3 else ""
+    if error["type"] == "extra_forbidden":
+        allowed = list((AuditCheck if table else Config).model_fields)
+        if not table and key in AuditCheck.model_fields:
+            return f"'{key}' belongs in a check's table, under [checks.NAME]."
+        if table and key in Config.model_fields:
+            return f"'{key}'{table} belongs at the top of the file, above the first table."
+        near = difflib.get_close_matches(key.lower().replace("-", "_"), allowed, n=1, cutoff=0.5)
+        advice = f"Did you mean '{near[0]}'?" if near else f"The keys are {', '.join(allowed)}."
+        return f"unknown key '{key}'{table}. {advice}"
+    if where[0] == "checks" and not table:
+        return "it needs one or more checks, each a table named [checks.NAME]."
+    if error["type"] == "missing":
+        return f"'{key}' is missing{table}."
+    return f"'{key}'{table} is wrong. {error['msg']}."

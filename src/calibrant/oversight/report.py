@@ -1,0 +1,136 @@
+"""The verdict on a release: one result for each check, and the worst decides."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar, Self
+
+from calibrant.errors import CalibrantError
+from calibrant.inputs.table import DataIssue
+from calibrant.reports.document import (
+    Block,
+    Bullets,
+    Case,
+    Column,
+    Document,
+    Paragraph,
+    Section,
+    Table,
+)
+from calibrant.reports.report import Report
+from calibrant.reports.verdict import Verdict, count_verdicts, worst
+from calibrant.reports.wording import NOTHING, counted, with_interval
+from calibrant.stats.estimate import Estimate
+from calibrant.store.records import Headline
+
+_REASONS_SHOWN = 10
+
+
+@dataclass(frozen=True, slots=True)
+class CheckResult:
+    name: str
+    kind: str
+    verdict: Verdict
+    answer: tuple[str, ...]
+    reasons: tuple[str, ...] = ()
+    groups: tuple[Headline, ...] = ()
+    against_baseline: str | None = None
+    error: str | None = None
+    """Why it could not run. Unlike `answer`, this may quote a row."""
+    run_id: str | None = None
+
+    @classmethod
+    def not_run(cls, name: str, kind: str, error: Exception) -> Self:
+        known = isinstance(error, CalibrantError)
+        cause = error.postable if isinstance(error, CalibrantError) else f"{type(error).__name__}."
+        return cls(
+            name,
+            kind,
+            "inconclusive",
+            (f"Could not run: {cause}",),
+            error=str(error) if known else repr(error),
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Alert:
+    delivered: bool
+    detail: str
+
+
+@dataclass(frozen=True, repr=False)
+class CheckReport(Report):
+    kind: ClassVar[str] = "check"
+
+    verdict: Verdict
+    reasons: tuple[str, ...]
+    checks: tuple[CheckResult, ...]
+    data_quality_issues: tuple[DataIssue, ...]
+    alert: Alert | None = None
+    run_id: str | None = None
+
+    @classmethod
+    def of(cls, checks: Sequence[CheckResult], issues: Sequence[DataIssue]) -> Self:
+        verdict = worst(check.verdict for check in checks)
+        reasons = tuple(
+            f"{check.name}: {check.answer[0]}" for check in checks if check.verdict != "pass"
+        )
+        return cls(verdict, reasons, tuple(checks), tuple(issues))
+
+    @property
+    def summary(self) -> str:
+        counts = count_verdicts(check.verdict for check in self.checks)
+        release = "The release may go out" if self.verdict == "pass" else "The release is blocked"
+        return f"{release}. {counted(len(self.checks), 'check')}: {counts}."
+
+    def headlines(self) -> tuple[Headline, ...]:
+        """Each check's own run holds its figures."""
+        return ()
+
+    def describe(self, *, details: bool) -> Document:
+        answer = [self.summary]
+        if self.alert and not self.alert.delivered:
+            answer.append(f"The alert was not delivered: {self.alert.detail}.")
+        sections = [Section("", [self._table()])]
+        for check in self.checks:
+            if details or check.verdict != "pass":
+                why = [reason for reason in check.reasons if reason not in check.answer]
+                blocks: list[Block] = [
+                    Paragraph(" ".join(check.answer)),
+                    Bullets("Why", why[:_REASONS_SHOWN]),
+                ]
+                sections.append(Section(check.name, blocks, check.verdict))
+        cases = [
+            Case(c.name, c.verdict, list(dict.fromkeys((*c.answer, *c.reasons))))
+            for c in self.checks
+        ]
+        return Document("Release check", self.verdict, answer, sections, cases)
+
+    def _table(self) -> Table:
+        numbers = [
+            Column(title, "number") for title in ("groups", "rows", "highest ECE (95% interval)")
+        ]
+        columns = [
+            Column("check"),
+            Column("verdict", "verdict"),
+            *numbers,
+            Column("baseline"),
+            Column("run"),
+        ]
+        rows = [
+            (
+                check.name,
+                check.verdict,
+                f"{len(check.groups):,}",
+                f"{sum(group.n for group in check.groups):,}",
+                "could not run" if check.error else with_interval(_highest_ece(check.groups)),
+                check.against_baseline or NOTHING,
+                check.run_id or NOTHING,
+            )
+            for check in self.checks
+        ]
+        return Table("Checks", columns, rows)
+
+
+def _highest_ece(groups: Sequence[Headline]) -> Estimate | None:
+    known = [Estimate(g.ece, g.ece_low or 0, g.ece_high or 0) for g in groups if g.ece is not None]
+    return max(known, key=lambda ece: ece.value, default=None)

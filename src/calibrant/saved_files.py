@@ -1,0 +1,83 @@
+"""Files that Calibrant saves: written whole or not at all, and read by format and version."""
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+
+from calibrant.errors import CalibrantError
+
+Shape = TypeVar("Shape")
+
+FILE_BYTES = 256 << 20
+
+
+def read_file(path: Path) -> bytes:
+    try:
+        if path.stat().st_size > FILE_BYTES:
+            raise CalibrantError(f"{path} is over the limit of {FILE_BYTES >> 20} MB.")
+        return path.read_bytes()
+    except OSError as error:
+        raise CalibrantError(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def parse_json(content: bytes, name: str) -> Any:
+    try:
+        return json.loads(content)
+    except (ValueError, RecursionError) as error:
+        raise CalibrantError(f"{name} is not valid JSON: {error}.") from None
+
+
+def load_versioned(content: bytes, format: str, version: int, name: str) -> dict[str, Any]:
+    """The JSON object, if it is of this format and no newer than `version`."""
+    found = parse_json(content, name)
+    if not isinstance(found, dict) or found.get("format") != format:
+        raise CalibrantError(f"{name} is not a {format.replace('calibrant-', 'Calibrant ')} file.")
+    if found.get("version") not in range(1, version + 1):
+        raise CalibrantError(
+            f"{name} has version {found.get('version')!r} of its format, and this Calibrant reads "
+            f"up to {version}. Upgrade Calibrant."
+        )
+    return found
+
+
+def parse_versioned(
+    content: bytes, shape: type[Shape], format: str, version: int, name: str
+) -> Shape:
+    return validated(load_versioned(content, format, version, name), shape, name)
+
+
+def validated(found: object, shape: type[Shape], name: str) -> Shape:
+    """Dataclasses from parsed JSON. Pydantic is loaded only here, as it is slow to import."""
+    from pydantic import TypeAdapter, ValidationError
+
+    try:
+        return TypeAdapter(shape).validate_python(found)
+    except ValidationError as error:
+        first = error.errors()[0]
+        where = ".".join(map(str, first["loc"]))
+        raise CalibrantError(f"{name} is damaged at {where}: {first['msg']}.") from None
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A path to write to, which takes the place of `path` only once it is whole."""
+    is_device = path.exists() and not path.is_file()
+    draft = path if is_device else path.resolve().with_name(f".{path.name}.{os.getpid()}.draft")
+    try:
+        draft.parent.mkdir(parents=True, exist_ok=True)
+        yield draft
+        if not is_device:
+            draft.replace(path.resolve())
+    except OSError as error:
+        raise CalibrantError(f"Cannot write {path}: {error.strerror}.") from None
+    finally:
+        if not is_device and draft.exists():
+            draft.unlink()
+
+
+def write_text(path: Path, text: str) -> None:
+    with replacing(path) as draft:
+        draft.write_text(text, encoding="utf-8")

@@ -1,0 +1,176 @@
+"""How the figures of two tallies differ, with intervals that use any rows they share.
+
+Each figure is, to first order, a sum over rows of that row's influence on it. The influences give
+each side's covariance, and the shared rows give the covariance between the sides.
+"""
+
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+import scipy
+
+from calibrant.stats.binning import Binning
+from calibrant.stats.estimate import ALPHA, Estimate, Floats, Indices, Z
+from calibrant.stats.tally import Tally, ratio, segment_sums
+
+_DRAWS = 4000
+_SCALARS = ("accuracy", "mean_confidence", "brier", "auroc")
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    before: float
+    after: float
+    change: Estimate
+
+
+@dataclass(frozen=True, slots=True)
+class Differences:
+    figures: dict[str, Change]
+    """ECE, accuracy, mean confidence, Brier score and, where both sides have it, AUROC."""
+    accuracy_at_same_confidence: Estimate | None
+    """The change in accuracy within the bins that both sides use."""
+    accuracy_changed: bool
+    """Whether that, or the change in any one bin, is beyond noise."""
+    spread_shift: float
+    """The share of rows that would have to change bins to turn one histogram into the other."""
+    spread_changed: bool
+
+
+class _Side:
+    """One tally's figures, and the influence on them of a wrong and a right row at each value."""
+
+    def __init__(self, tally: Tally, binning: Binning) -> None:
+        n, bounds = tally.total, binning.bounds(tally.confidence)
+        self.share = segment_sums(tally.mass, bounds) / n
+        self.excess = segment_sums(tally.excess, bounds) / n
+        self.gap = ratio(self.excess, self.share)
+        self.rows = tally.between(bounds).effective_rows
+        self.variance = np.column_stack((tally.wrong_variance, tally.right_variance)).ravel()
+
+        mass = np.column_stack((tally.wrong, tally.right)).ravel()
+        p, y = np.repeat(tally.confidence, 2), np.tile([0.0, 1.0], len(tally.confidence))
+        in_bin = np.repeat(np.eye(binning.count), 2 * np.diff(bounds), axis=0)
+        per_row = np.column_stack((y, p, (p - y) ** 2))
+        means = mass @ per_row / n
+        auroc, on_auroc, rarer = _auroc_influence(tally)
+        self.scalars = dict(zip(_SCALARS, (*means.tolist(), auroc), strict=True))
+        self.influence = np.column_stack(
+            (
+                (in_bin * (p - y)[:, None] - self.excess) / n,
+                (in_bin - self.share) / n,
+                in_bin
+                * ((p - y)[:, None] - self.gap)
+                * ratio(np.ones(binning.count), self.share * n),
+                (per_row - means) / n,
+                on_auroc,
+            )
+        )
+        # A side on which nothing varied is still unsure by about one row.
+        one_row = 1 / tally.overall.effective_rows[0]
+        by_bin = one_row * (self.share > 0)
+        unsure = (
+            by_bin,
+            by_bin,
+            ratio(np.ones(binning.count), self.rows),
+            [one_row] * 3,
+            [0.5 / rarer],
+        )
+        self.covariance = self.influence.T * self.variance @ self.influence
+        self.covariance += np.diag(np.concatenate(unsure) ** 2)
+
+
+def _auroc_influence(tally: Tally) -> tuple[float | None, Floats, float]:
+    right, wrong = tally.right.sum(), tally.wrong.sum()
+    if not right or not wrong:
+        return None, np.zeros(2 * len(tally.confidence)), 1.0
+    wrong_below = (tally.wrong.cumsum() - tally.wrong / 2) / wrong
+    right_above = 1 - (tally.right.cumsum() - tally.right / 2) / right
+    area = float(tally.right @ wrong_below / right)
+    influence = np.column_stack(((right_above - area) / wrong, (wrong_below - area) / right))
+    rarer = min(right**2 / tally.right_variance.sum(), wrong**2 / tally.wrong_variance.sum())
+    return area, influence.ravel(), float(rarer)
+
+
+def compare(
+    before: Tally, after: Tally, binning: Binning, shared: tuple[Indices, Indices]
+) -> Differences:
+    """`shared` gives, on each side, `2 * index of confidence + correct` for each row in both."""
+    old, new, bins = _Side(before, binning), _Side(after, binning), binning.count
+    cross = old.influence[shared[0]].T @ new.influence[shared[1]]
+    covariance = old.covariance + new.covariance - cross - cross.T
+    noise = np.sqrt(np.maximum(np.diag(covariance), 0))
+    _, share_noise, gap_noise, scalar_noise = np.split(noise, [bins, 2 * bins, 3 * bins])
+
+    figures = {"ece": _ece_change(old, new, cross[:bins, :bins])}
+    for name, spread in zip(_SCALARS, scalar_noise.tolist(), strict=True):
+        was, now = old.scalars[name], new.scalars[name]
+        if was is not None and now is not None:
+            figures[name] = Change(was, now, _around(now - was, spread))
+
+    # Gaps stand in for accuracies, so that movement of confidence within a bin does not count.
+    gain, weight = old.gap - new.gap, ratio(old.rows * new.rows, old.rows + new.rows)
+    same, accuracy_changed = None, False
+    if weight.any():
+        weight /= weight.sum()
+        gaps = slice(2 * bins, 3 * bins)
+        same = _around(
+            float(weight @ gain), float(np.sqrt(weight @ covariance[gaps, gaps] @ weight))
+        )
+        # Thin bins are left to the average, as the normal approximation fails them.
+        full = np.minimum(old.rows, new.rows) >= 30
+        overall_noise = (same.high - same.value) / Z
+        accuracy_changed = _any_beyond_noise(
+            np.append(gain[full], same.value), np.append(gap_noise[full], overall_noise)
+        )
+    moved, used = new.share - old.share, new.share + old.share > 0
+    shift = float(np.abs(moved).sum() / 2)
+    return Differences(
+        figures, same, accuracy_changed, shift, _any_beyond_noise(moved[used], share_noise[used])
+    )
+
+
+def _around(value: float, noise: float) -> Estimate:
+    return Estimate(value, value - Z * noise, value + Z * noise)
+
+
+def _any_beyond_noise(changes: Floats, noise: Floats) -> bool:
+    return bool((np.abs(changes) > scipy.special.ndtri(1 - ALPHA / 2 / len(changes)) * noise).any())
+
+
+def _ece_change(old: _Side, new: _Side, cross: Floats) -> Change:
+    """Noise inflates ECE in bins whose true gap is small, and more so on the side with fewer rows.
+
+    So each end of the interval sets the most that noise can add to one side against the least that
+    it adds to the other. A gap counts as known only as far as it is clear of its own noise.
+    """
+    bins = len(cross)
+    joint = np.block(
+        [[old.covariance[:bins, :bins], cross], [cross.T, new.covariance[:bins, :bins]]]
+    )
+    scales, axes = np.linalg.eigh(joint)
+    draws = _normals(2 * bins) @ (axes * np.sqrt(np.maximum(scales, 0)) @ axes.T)
+
+    def least_and_most(side: _Side, noise: Floats) -> tuple[Floats, Floats]:
+        sign = np.where(side.excess < 0, -1.0, 1.0)
+        known = np.maximum(np.abs(side.excess) - 2 * np.sqrt(np.diag(side.covariance)[:bins]), 0)
+        return noise @ sign, (np.abs(known + noise * sign) - known).sum(axis=1)
+
+    old_least, old_most = least_and_most(old, draws[:, :bins])
+    new_least, new_most = least_and_most(new, draws[:, bins:])
+    was, now = float(np.abs(old.excess).sum()), float(np.abs(new.excess).sum())
+    low = now - was - float(np.quantile(new_most - old_least, 1 - ALPHA / 2))
+    high = now - was - float(np.quantile(new_least - old_most, ALPHA / 2))
+    return Change(was, now, Estimate(now - was, low, high))
+
+
+@cache
+def _normals(dimensions: int) -> Floats:
+    return np.random.RandomState(0).standard_normal((_DRAWS, dimensions))
+
+
+def surely_above(change: Estimate, tests: int) -> float:
+    """The lower end of an interval, widened so that `tests` of them all hold together."""
+    widening = max(1.0, float(scipy.special.ndtri(1 - ALPHA / tests)) / Z)
+    return change.value - widening * (change.value - change.low)

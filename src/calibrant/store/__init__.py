@@ -1,0 +1,1 @@
+"""The run history: tables, migrations, queries and bundles."""

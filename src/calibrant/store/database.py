@@ -1,0 +1,169 @@
+"""SQLite and PostgreSQL behind one small interface, for SQL that both accept."""
+
+import os
+import re
+import sqlite3
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, ClassVar
+from urllib.parse import unquote
+
+from calibrant.errors import StoreError
+
+DEFAULT_FOLDER = ".calibrant"
+_FILE_NAME = "history.sqlite"
+_WAIT_SECONDS = 60
+_CONNECT_SECONDS = 10
+_PASSWORD = re.compile(r"(?<=://)[^/:@]*:(.*)@|password=([^&\s]*)")
+
+Location = str | os.PathLike[str]
+
+
+class Database(ABC):
+    """Statements take `?` for their parameters."""
+
+    name: str
+    """The location, less any password."""
+    _connection: Any
+    _failure: type[Exception]
+    _begin_writing: ClassVar[tuple[str, ...]]
+
+    @abstractmethod
+    def has_table(self, name: str) -> bool: ...
+
+    def _dialect(self, statement: str) -> str:
+        return statement
+
+    def rows(self, statement: str, *parameters: object) -> list[tuple[Any, ...]]:
+        with self._explained():
+            cursor = self._connection.execute(self._dialect(statement), _storable(parameters))
+            return list(cursor.fetchall()) if cursor.description else []
+
+    def insert(self, table: str, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+        statement = f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({marks(columns)})"
+        with self._explained():
+            self._connection.cursor().executemany(self._dialect(statement), map(_storable, rows))
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """All or nothing, and one writer at a time, so that a check and its write cannot race."""
+        try:
+            for statement in self._begin_writing:
+                self.rows(statement)
+            yield
+            self.rows("COMMIT")
+        except BaseException:
+            with self._explained():
+                self._connection.rollback()
+            raise
+
+    def close(self) -> None:
+        self._connection.close()
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except (self._failure, OSError) as error:
+            raise StoreError(
+                f"The store {self.name} cannot be used: {self._cause(error)}"
+            ) from None
+
+    def _cause(self, error: Exception) -> str:
+        return str(getattr(error, "strerror", None) or error).strip().split("\n")[0]
+
+
+class Sqlite(Database):
+    _failure = sqlite3.Error
+    _begin_writing = ("BEGIN IMMEDIATE",)
+
+    def __init__(self, path: Path, *, create: bool) -> None:
+        is_folder = path.is_dir() or not (path.exists() or path.suffix)
+        file = path / _FILE_NAME if is_folder else path
+        self.name = str(file)
+        with self._explained():
+            if create and not file.exists():
+                file.parent.mkdir(parents=True, exist_ok=True)
+                if file.parent.name == DEFAULT_FOLDER:
+                    (file.parent / ".gitignore").write_text("*\n")
+                # The store holds users' rows. SQLite gives its journal the same permissions.
+                file.touch(mode=0o600)
+            target = file if file.exists() else ":memory:"
+            self._connection = sqlite3.connect(target, _WAIT_SECONDS, isolation_level=None)
+        self.rows("PRAGMA foreign_keys = ON")
+        self.rows("PRAGMA secure_delete = ON")
+
+    def has_table(self, name: str) -> bool:
+        return bool(self.rows("SELECT 1 FROM sqlite_master WHERE name = ?", name))
+
+
+class Postgres(Database):
+    # The lock's number is arbitrary, and the same in every process.
+    _begin_writing = (
+        "BEGIN ISOLATION LEVEL READ COMMITTED",
+        f"SET LOCAL lock_timeout = '{_WAIT_SECONDS}s'",
+        "SELECT pg_advisory_xact_lock(7160569347)",
+    )
+
+    def __init__(self, url: str) -> None:
+        try:
+            import psycopg
+        except ImportError:
+            raise StoreError(
+                "A PostgreSQL store needs the 'postgres' extra: in Calibrant's folder, run "
+                "pip install '.[postgres]'."
+            ) from None
+        self._failure = psycopg.Error
+        self._secrets = {
+            piece
+            for found in _PASSWORD.findall(url)
+            for secret in filter(None, found)
+            # A password with an unescaped @ or / is taken apart, and errors quote its pieces.
+            for piece in (secret, unquote(secret), *re.split(r"[@/:?]", secret))
+        } - {""}
+        self.name = _PASSWORD.sub(lambda found: "" if found[2] is None else "password=...", url)
+        options = {} if "connect_timeout" in url else {"connect_timeout": _CONNECT_SECONDS}
+        with self._explained():
+            self._connection = psycopg.connect(url, autocommit=True, **options)  # type: ignore[arg-type]
+
+    def has_table(self, name: str) -> bool:
+        # Unlike to_regclass, a query sees a table that another process made while this one waited.
+        query = "SELECT 1 FROM pg_tables WHERE tablename = ? AND schemaname = current_schema()"
+        return bool(self.rows(query, name))
+
+    def _dialect(self, statement: str) -> str:
+        return statement.replace("?", "%s")
+
+    def _cause(self, error: Exception) -> str:
+        cause = super()._cause(error)
+        for secret in sorted(self._secrets, key=len, reverse=True):
+            cause = cause.replace(secret, "...")
+        return cause
+
+
+def connect(location: Location, *, create: bool) -> Database:
+    """A folder, a SQLite file or a URL. Unless `create`, a missing file reads as empty."""
+    text = os.fspath(location)
+    scheme, is_url, rest = text.partition("://")
+    scheme = scheme.partition("+")[0].lower()
+    if is_url and scheme in ("postgresql", "postgres"):
+        return Postgres(f"postgresql://{rest}")
+    if (is_url and scheme != "sqlite") or "password=" in text:
+        raise StoreError("--store must be a folder, a SQLite file or a postgresql:// URL.")
+    return Sqlite(Path(rest.removeprefix("/") if is_url else text).expanduser(), create=create)
+
+
+def marks(values: Sequence[object]) -> str:
+    return ", ".join("?" * len(values))
+
+
+def _storable(values: Iterable[object]) -> list[object]:
+    """PostgreSQL takes no NUL in text, and neither database takes half a surrogate pair."""
+    return [
+        value.replace("\0", "\\x00").encode(errors="backslashreplace").decode()
+        if isinstance(value, str)
+        else value
+        for value in values
+    ]
