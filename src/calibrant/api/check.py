@@ -70,10 +70,11 @@ def check(
     plans = [_plan(name, entry, loaded, path) for name, entry in loaded.checks.items()]
     recorder = Recorder(store, record, tags, commit, bundle=None if bundle is None else [])
 
+    skipped = [name for name in loaded.checks if only and name not in only]
     results: list[CheckResult] = []
     issues: list[DataIssue] = []
     for plan in plans:
-        if only and plan.name not in only:
+        if plan.name in skipped:
             continue
         try:
             found = _run(plan, recorder, set_baseline, progress)
@@ -83,7 +84,7 @@ def check(
             results.append(_result(plan, found, set_baseline))
             issues += found.data_quality_issues
 
-    report = CheckReport.of(results, issues)
+    report = CheckReport.of(results, issues, skipped)
     if report.verdict != "pass" and (url := os.environ.get(WEBHOOK_VARIABLE) or loaded.webhook):
         from calibrant.oversight import webhook
 

@@ -78,7 +78,7 @@ class Baseline:
             if coverage:
                 # Rows that were weighted up to the traffic would need their weights to be paired.
                 identified = None if len(group.unlabelled.rows) else rows.get(at)
-                groups.append(_group(group.key, coverage.tally, identified, binning))
+                groups.append(baseline_group(group.key, coverage.tally, identified, binning))
         return cls(dataset_hash, tuple(groups))
 
     @classmethod
@@ -95,7 +95,7 @@ class Baseline:
         return f'{head[:-1]}, "groups": [\n{groups}\n]}}\n'
 
 
-def _group(
+def baseline_group(
     key: dict[str, str | None], exact: Tally, rows: IdentifiedRows | None, binning: Binning
 ) -> BaselineGroup:
     bounds = coarse_bounds(exact, binning)

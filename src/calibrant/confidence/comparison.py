@@ -56,7 +56,7 @@ class Comparison:
 
 
 def without_baseline(reference: str, why: str, *, gate: bool) -> Comparison:
-    return Comparison(reference, "inconclusive" if gate else "pass", (f"No baseline: {why}",))
+    return Comparison(reference, "inconclusive" if gate else "pass", (f"No baseline. {why}",))
 
 
 def compare_with(

@@ -12,7 +12,7 @@ _REASONS_IN_THE_ANSWER = 3
 
 def comparison_answer(comparison: Comparison) -> list[str]:
     lines = list(comparison.reasons[:_REASONS_IN_THE_ANSWER])
-    if comparison.groups and comparison.verdict != "fail":
+    if comparison.groups and comparison.verdict == "pass":
         lines.insert(0, f"No regression is shown against {comparison.baseline}.")
     return lines
 

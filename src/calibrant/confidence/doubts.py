@@ -41,6 +41,13 @@ def find_doubts(group: LoggedGroup, coverage: Coverage) -> Iterator[Doubt]:
             "Mend the rows that were left out, and audit again.",
             exceeds(group.unusable_share - group.unrated_share, MAX_UNUSABLE_SHARE),
         )
+    elif group.orphans >= ROWS_TO_PASS:
+        yield Doubt(
+            f"{counted(group.orphans, 'line')} are too broken to name a judge, and could be a "
+            "whole judge that goes unaudited.",
+            "Mend the lines that were left out, and audit again.",
+            spoils_threshold=False,
+        )
     if group.has_unknown_counts:
         yield Doubt(
             "A row with an unreadable count may stand for any number of answers.",

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from calibrant.confidence.advice import explain_ece
+from calibrant.confidence.diagnosis import WEAK_AUROC
 from calibrant.confidence.doubts import LOW_SAMPLE, ROWS_TO_PASS, find_doubts
 from calibrant.confidence.findings import Thresholds
 from calibrant.confidence.routing import GroupMap
@@ -19,6 +20,7 @@ from calibrant.stats.coverage import Coverage
 from calibrant.stats.cross_validation import FOLDS, Folds, HeldOut, choose, held_out
 from calibrant.stats.estimate import reaches
 from calibrant.stats.maps import Map
+from calibrant.stats.ranking import auroc
 from calibrant.stats.tally import Tally
 
 METHOD_NAMES = {
@@ -78,6 +80,8 @@ def recalibrate_group(
     else:
         summary, after = _summarise(fitted.map, result), coverage.widen(result.ece_after)
         reasons.insert(0, f"On held-out rows, with the map: {explain_ece(after, settings)}")
+        if (ranking := auroc(coverage.tally)) and ranking.high < WEAK_AUROC:
+            summary += " It hardly tells right answers from wrong ones, which no map can mend."
         if too_few := result.rows < ROWS_TO_PASS:
             reasons.append(f"A pass takes {ROWS_TO_PASS} held-out rows; there are {result.rows}.")
         verdict = decide(

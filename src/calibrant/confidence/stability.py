@@ -41,7 +41,7 @@ def stability(
     log: PredictionLog, parts: Sequence[Part], across: str, binning: Binning
 ) -> Iterator[Stability]:
     setups = defaultdict(list)
-    for part in parts:
+    for part in sorted(parts, key=lambda part: part.group):
         if len(part.tally.confidence):
             key = log.groups[part.group].key
             # With `--by seed`, the repeats are groups of their own and still one set-up.

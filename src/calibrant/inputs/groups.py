@@ -42,6 +42,8 @@ class LoggedGroup:
     """Includes every line too broken to belong to a group, as they could all be this one's."""
     unrated_share: float = 0.0
     """The part of that which has no confidence, and so could never be accepted."""
+    orphans: int = 0
+    """The log's lines that belong to no group, if it names its judges."""
     has_unknown_counts: bool = False
     blank_may_mean_wrong: bool = False
     """Some rows have no label, and no label of this judge says 'wrong'."""
@@ -107,6 +109,7 @@ class Grouping:
                     unusable=unusable,
                     unusable_share=(orphans + unusable) / rows,
                     unrated_share=unrated / rows,
+                    orphans=orphans if self._scan.query.layout.has_judge else 0,
                     has_unknown_counts=any(kind.problem == Problem.BAD_COUNT for kind in kinds),
                     blank_may_mean_wrong=has_blanks and judge_of(self.keys[at]) not in ever_wrong,
                     only_decisions=not scale_given and are_decisions(usable),

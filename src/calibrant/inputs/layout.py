@@ -12,7 +12,7 @@ from calibrant.keys import JUDGE, JUDGES_PROPER, VERSIONS
 CONFIDENCE = ("confidence", "confidence_score")
 CORRECT = ("correct", "is_correct")
 CORRECT_COUNT = ("n_correct", "num_correct", "correct_count", "rows_correct", "correct_rows")
-TIME = ("timestamp", "time", "created_at", "date")
+TIME = ("timestamp", "created_at", "date", "time")
 ID, ITEM, SEED, FILE = "id", "item_id", "seed", "file"
 # `model_name` may also be the field `name` of an object `model`.
 _JUDGE_SPELLINGS = {form: name for name in JUDGE for form in (name, name.replace("_", "."))}

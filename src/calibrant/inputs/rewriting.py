@@ -100,8 +100,9 @@ class NewRows:
         fields = "*"
         if isinstance(self._table, JsonTable):
             # Each record keeps its own text, less the closing brace.
-            fields = f"""rtrim(record[:-2]) || if(record[2:-2].trim() = '', '', ', ')
-                || json_object('{CORRECTED}', {CORRECTED}, '{ROUTE}', {ROUTE})::VARCHAR[2:]"""
+            added = f"json_object('{CORRECTED}', {CORRECTED}, '{ROUTE}', {ROUTE})::VARCHAR"
+            fields = f"""left(record, -1) || if(regexp_full_match(record, '[{{}} ]*'), '', ', ')
+                || right({added}, -1)"""
             options = "FORMAT csv, HEADER false, QUOTE '', ESCAPE '', DELIMITER '\x01'"
         elif suffix in (".csv", ".tsv"):
             whole = self._without_formulas(whole)

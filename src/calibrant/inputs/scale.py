@@ -50,8 +50,8 @@ class Scale:
         return unit
 
 
-UNIT = Scale(0, 1)
-PERCENT = Scale(0, 100)
+UNIT = Scale(0.0, 1.0)
+PERCENT = Scale(0.0, 100.0)
 
 
 def parse_scale(scale: str | float | tuple[float, float]) -> Scale:
@@ -75,7 +75,7 @@ def infer_scale(bands: Counter[int]) -> Scale | None:
     over_one = bands[Band.UP_TO_20] + bands[Band.UP_TO_100]
     mostly_over_one = over_one > bands[Band.FRACTION] + bands[Band.ONE]
     if mostly_over_one and bands[Band.UP_TO_100] >= 0.2 * over_one:
-        return Scale(0, 100, mixed_with_fractions=bands[Band.FRACTION] > 0)
+        return Scale(0.0, 100.0, mixed_with_fractions=bands[Band.FRACTION] > 0)
     strays_only = over_one <= _STRAY_SHARE * (bands.total() - bands[Band.OTHER])
     if strays_only or (bands[Band.FRACTION] and not mostly_over_one):
         return UNIT

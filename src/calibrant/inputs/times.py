@@ -32,8 +32,8 @@ def epoch_seconds(cell: str, *, day_first: bool) -> str:
     slashed = f"regexp_replace({text}, '{_NUMBERED_DATE}', '\\1/\\2/\\3')"
     return f"""CASE
         WHEN {number} BETWEEN 20000 AND 80000 THEN ({number} - 25569) * 86400 -- spreadsheet days
-        WHEN regexp_full_match({text}, '20\\d{{6}}(\\d{{4}}|\\d{{6}})?')
-            THEN epoch(try_strptime(rpad({text}, 14, '0'), '%Y%m%d%H%M%S'))
+        WHEN regexp_full_match({text}, '20\\d{{6}}(T?\\d{{4}}(\\d\\d)?)?')
+            THEN epoch(try_strptime(rpad(replace({text}, 'T', ''), 14, '0'), '%Y%m%d%H%M%S'))
         WHEN {number} BETWEEN 1e8 AND 1e20 THEN if({unix} BETWEEN 6e8 AND 4.2e9, {unix}, NULL)
         WHEN regexp_matches({text}, '^\\d{{4}}[-/]\\d')
             THEN coalesce(epoch(TRY_CAST(replace({text}, ',', '.') AS TIMESTAMPTZ)),

@@ -82,6 +82,8 @@ def open_frame(data: Any, wanted: Collection[str], workspace: Workspace) -> Type
     names = list(data if isinstance(data, Mapping) else data.columns if is_pandas else _names(data))
     roots = {*wanted, *(name.partition(".")[0] for name in wanted)}
     read = [name for name in names if simplified(str(name)) in roots] or names
+    if len(set(read)) < len(read):
+        raise CalibrantError("Two of the frame's columns have the same name. Rename one.")
     if isinstance(data, Mapping):
         scannable: Any = {str(name): _as_array(str(name), data[name]) for name in read}
         lengths = {name: len(column) for name, column in scannable.items()}
@@ -90,11 +92,14 @@ def open_frame(data: Any, wanted: Collection[str], workspace: Workspace) -> Type
             raise CalibrantError(f"The columns differ in length: {found}.")
         rows = max(lengths.values(), default=0)
     else:
-        scannable, rows = data[read] if is_pandas else _ArrowStream(data.select(read)), len(data)
+        scannable = (
+            _plainly_typed(data[read].rename(columns=str))
+            if is_pandas
+            else _ArrowStream(data.select(read))
+        )
+        rows = len(data)
     if not rows:
         raise CalibrantError("The data has no rows.")
-    if len(set(read)) < len(read):
-        raise CalibrantError("Two of the frame's columns have the same name. Rename one.")
     view = workspace.fresh_name("frame")
     try:
         workspace.connection.register(view, scannable)
@@ -103,6 +108,18 @@ def open_frame(data: Any, wanted: Collection[str], workspace: Workspace) -> Type
     return TypedTable(
         None, view, rows, workspace, [str(name) for name in names if name not in read]
     )
+
+
+def _plainly_typed(frame: Any) -> Any:
+    """DuckDB refuses pandas columns of mixed objects, periods or intervals: they become text."""
+    for name in frame.columns:
+        column = frame[name]
+        values = column.cat.categories if column.dtype.name == "category" else column
+        if values.dtype.kind == "O" and not values.dtype.name.startswith(("str", "large_str")):
+            first = column.dropna().iloc[:1].tolist()
+            if not (first and isinstance(first[0], dict)):
+                frame = frame.assign(**{name: _as_array(name, column.astype(object))})
+    return frame
 
 
 def _names(frame: Any) -> Any:

@@ -94,7 +94,7 @@ def _without_point_zero(cell: str) -> str:
 def agreement(prediction: str, label: str) -> str:
     """The same four codes, from whether two cells say the same. 042 and 42 may be two codes."""
     guess, truth = (_without_point_zero(word(cell)) for cell in (prediction, label))
-    yes_or_no = ("true", "false", "yes", "no", "1", "0")
+    yes_or_no = ("true", "false", "yes", "no", "y", "n", "1", "0")
     return f"""CASE
         WHEN {label} IS NULL OR {_among(word(label), _NO_LABEL)} THEN {UNLABELLED}
         WHEN {prediction} IS NULL OR {guess} IN ('', 'nan') OR {truth} = 'nan' THEN {UNREADABLE}

@@ -65,22 +65,30 @@ class CheckReport(Report):
     reasons: tuple[str, ...]
     checks: tuple[CheckResult, ...]
     data_quality_issues: tuple[DataIssue, ...]
+    skipped: tuple[str, ...] = ()
+    """The checks that `--only` left out."""
     alert: Alert | None = None
     run_id: str | None = None
 
     @classmethod
-    def of(cls, checks: Sequence[CheckResult], issues: Sequence[DataIssue]) -> Self:
+    def of(
+        cls, checks: Sequence[CheckResult], issues: Sequence[DataIssue], skipped: Sequence[str]
+    ) -> Self:
         verdict = worst(check.verdict for check in checks)
         reasons = tuple(
             f"{check.name}: {check.answer[0]}" for check in checks if check.verdict != "pass"
         )
-        return cls(verdict, reasons, tuple(checks), tuple(issues))
+        return cls(verdict, reasons, tuple(checks), tuple(issues), tuple(skipped))
 
     @property
     def summary(self) -> str:
         counts = count_verdicts(check.verdict for check in self.checks)
-        release = "The release may go out" if self.verdict == "pass" else "The release is blocked"
-        return f"{release}. {counted(len(self.checks), 'check')}: {counts}."
+        ran = f"{counted(len(self.checks), 'check')}: {counts}."
+        if self.verdict != "pass":
+            return f"The release is blocked. {ran}"
+        if self.skipped:
+            return f"{ran} Not run: {', '.join(self.skipped)}."
+        return f"The release may go out. {ran}"
 
     def headlines(self) -> tuple[Headline, ...]:
         """Each check's own run holds its figures."""
@@ -95,7 +103,7 @@ class CheckReport(Report):
             if details or check.verdict != "pass":
                 why = [reason for reason in check.reasons if reason not in check.answer]
                 blocks: list[Block] = [
-                    Paragraph(" ".join(check.answer)),
+                    *map(Paragraph, check.answer),
                     Bullets("Why", why[:_REASONS_SHOWN]),
                 ]
                 sections.append(Section(check.name, blocks, check.verdict))

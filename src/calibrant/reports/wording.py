@@ -55,8 +55,10 @@ def rounded_up(threshold: float, decimals: int) -> float:
     >>> rounded_up(0.91231, 4), rounded_up(0.800000011920929, 4)
     (0.9124, 0.8)
     """
+    if (stated := round(threshold, 4)) < 1 and abs(stated - threshold) < TOLERANCE:
+        return stated  # as a float32 holds it
     scale = 10.0**decimals
-    return math.ceil(threshold * scale - 1e-3) / scale
+    return math.ceil(threshold * scale - 1e-6) / scale
 
 
 def cut(threshold: float | None) -> str:

@@ -67,18 +67,15 @@ class _Side:
                 on_auroc,
             )
         )
-        # A side on which nothing varied is still unsure by about one row.
-        one_row = 1 / tally.overall.effective_rows[0]
-        by_bin = one_row * (self.share > 0)
-        unsure = (
-            by_bin,
-            by_bin,
-            ratio(np.ones(binning.count), self.rows),
-            [one_row] * 3,
-            [0.5 / rarer],
-        )
         self.covariance = self.influence.T * self.variance @ self.influence
-        self.covariance += np.diag(np.concatenate(unsure) ** 2)
+        n_effective = tally.overall.effective_rows[0]
+        # How many rows stand behind each figure.
+        self.behind = np.concatenate(
+            (np.full(2 * binning.count, n_effective), self.rows, [n_effective] * 3, [2 * rarer])
+        )
+        # A side on which nothing varied is still unsure by about one row.
+        in_use = np.concatenate((np.tile(self.share > 0, 3), np.ones(len(_SCALARS))))
+        self.floor = ratio(in_use, self.behind**2)
 
 
 def _auroc_influence(tally: Tally) -> tuple[float | None, Floats, float]:
@@ -99,6 +96,7 @@ def compare(
     """`shared` gives, on each side, `2 * index of confidence + correct` for each row in both."""
     old, new, bins = _Side(before, binning), _Side(after, binning), binning.count
     cross = old.influence[shared[0]].T @ new.influence[shared[1]]
+    _allow_for_the_unseen(old, new)
     covariance = old.covariance + new.covariance - cross - cross.T
     noise = np.sqrt(np.maximum(np.diag(covariance), 0))
     _, share_noise, gap_noise, scalar_noise = np.split(noise, [bins, 2 * bins, 3 * bins])
@@ -129,6 +127,17 @@ def compare(
     return Differences(
         figures, same, accuracy_changed, shift, _any_beyond_noise(moved[used], share_noise[used])
     )
+
+
+def _allow_for_the_unseen(old: _Side, new: _Side) -> None:
+    """A small sample misses rare rows, and so looks surer than it is. The larger one shows them."""
+    own = [np.diag(side.covariance) for side in (old, new)]
+    pooled = ratio(own[0] * old.behind**2 + own[1] * new.behind**2, old.behind + new.behind)
+    shortfall = np.maximum(
+        ratio(pooled, old.behind) + ratio(pooled, new.behind) - own[0] - own[1], 0
+    )
+    for side, is_smaller in ((old, old.behind < new.behind), (new, new.behind < old.behind)):
+        side.covariance = side.covariance + np.diag(side.floor + shortfall * is_smaller)
 
 
 def _around(value: float, noise: float) -> Estimate:
