@@ -1,11 +1,15 @@
 import os
+import socket
+from contextlib import closing
 from pathlib import Path
 from types import SimpleNamespace
 
+import psycopg
 import pytest
 from hypothesis import settings
 
 from calibrant.cli.app import run
+from calibrant.store.database import connect
 
 os.environ["MPLBACKEND"] = "Agg"
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
@@ -44,3 +48,35 @@ def command(capsys):
         return SimpleNamespace(status=status, out=out, err=err)
 
     return call
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def store(request, tmp_path):
+    """The location of a new, empty store."""
+    if request.param == "sqlite":
+        yield str(tmp_path / "history.sqlite")
+        return
+    if not (server := os.environ.get("CALIBRANT_TEST_POSTGRES")):
+        pytest.skip("needs a PostgreSQL server: set CALIBRANT_TEST_POSTGRES=postgresql://USER@HOST")
+    name = f"calibrant_test_{os.urandom(6).hex()}"
+    with psycopg.connect(f"{server}/postgres", autocommit=True) as connection:
+        connection.execute(f"CREATE DATABASE {name}")
+        yield f"{server}/{name}"
+        connection.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+@pytest.fixture
+def sql(store):
+    def rows(statement, *parameters):
+        with closing(connect(store, create=True)) as database:
+            return database.rows(statement, *parameters)
+
+    return rows
+
+
+@pytest.fixture
+def closed_port():
+    """A loopback port that the test holds, and on which nothing listens."""
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        yield held.getsockname()[1]

@@ -124,6 +124,7 @@ def test_workbook_with_two_possible_sheets():
         pa.Table.from_pylist,
         lambda rows: pd.DataFrame(rows).astype({"judge": "category", "correct": "boolean"}),
         lambda rows: pd.DataFrame(rows, dtype=object),
+        lambda rows: pd.DataFrame([rows[0] | {"correct": int(rows[0]["correct"])}, *rows[1:]]),
     ],
 )
 def test_frames(frame):
