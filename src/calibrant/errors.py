@@ -15,3 +15,7 @@ class CalibrantError(ValueError):
 
 class StoreError(CalibrantError):
     """The run history could not be opened, read or written."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(message)
+        self.postable = "The store cannot be used."

@@ -12,6 +12,7 @@ from calibrant.errors import CalibrantError
 Shape = TypeVar("Shape")
 
 FILE_BYTES = 256 << 20
+_SQLITE = b"SQLite format 3\0"
 
 
 def read_file(path: Path) -> bytes:
@@ -67,6 +68,10 @@ def replacing(path: Path) -> Iterator[Path]:
     is_device = path.exists() and not path.is_file()
     draft = path if is_device else path.resolve().with_name(f".{path.name}.{os.getpid()}.draft")
     try:
+        if path.is_file():
+            with path.open("rb") as file:
+                if file.read(len(_SQLITE)) == _SQLITE:
+                    raise CalibrantError(f"{path} is a database, and would be overwritten.")
         draft.parent.mkdir(parents=True, exist_ok=True)
         yield draft
         if not is_device:

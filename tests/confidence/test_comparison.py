@@ -60,12 +60,47 @@ def test_pairing_by_id_agrees_with_a_paired_test():
     assert not unpaired.regressions
 
 
+EASY, HARD = table(8000), table(8000, seed=1, values=(0.5, 0.6, 0.7, 0.9))
+IDS = {"id": np.arange(8000)}
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "verdict", "phrase"),
+    [
+        (
+            IDS,
+            {"id": np.arange(8000, 16_000)},
+            "pass",
+            "Harder traffic, not a regression: accuracy fell",
+        ),
+        ({}, {}, "inconclusive", "cannot be told from a worse judge"),
+        (IDS, IDS, "fail", "Regression: accuracy fell"),
+        (IDS, {"id": np.arange(4000, 12_000)}, "fail", "Regression"),
+        (IDS, IDS | {"correct": [None, *HARD["correct"][1:].tolist()]}, "fail", "Regression"),
+        ({}, {"model_version": ["2"] * 8000}, "fail", "Regression"),
+    ],
+)
+def test_when_lower_accuracy_is_put_down_to_traffic(before, after, verdict, phrase):
+    report = against(EASY | before, HARD | after)
+    assert (report.verdict, phrase in str(report)) == (verdict, True)
+
+
+def test_repeats_are_paired_by_item():
+    before = [row | {"item_id": at // 3} for at, row in enumerate(records(3000))]
+    after = [row | {"correct": row["correct"] and at % 25 > 0} for at, row in enumerate(before)]
+    assert "accuracy" in against(before, after).comparison.groups[0].regressions
+    assert against(before, before).comparison.groups[0].figures["accuracy"].change.high < 0.005
+
+
+def test_different_slices_are_not_compared():
+    calibrant.audit(records(3000, topic="x"), by="topic", save_baseline="b.json")
+    report = calibrant.audit(records(3000, topic="y"), by="topic", baseline="b.json", gate=True)
+    assert (report.verdict, report.comparison.groups) == ("inconclusive", ())
+
+
 def test_harder_traffic_is_told_from_a_worse_judge():
-    [harder] = against(
-        table(8000), table(8000, seed=1, values=(0.5, 0.6, 0.7, 0.9))
-    ).comparison.groups
+    [harder] = against(EASY, HARD).comparison.groups
     assert (harder.spread_changed, harder.accuracy_changed, harder.regressions) == (True, False, ())
-    assert harder.figures["accuracy"].change.high < -0.05
 
     [worse] = against(table(8000), table(8000, seed=1, gap=0.1)).comparison.groups
     assert (worse.spread_changed, worse.accuracy_changed) == (False, True)
@@ -160,9 +195,18 @@ def test_running_again_never_clears_a_gate(command):
     command("audit", "log.csv")
     assert command(*gate).status == 0
     write_csv("log.csv", records(20_000, gap=0.04, seed=1))
+    command("audit", "log.csv")
     assert command(*gate).status == 1
     assert command("audit", "log.csv", "--gate").status == 0
     assert command(*gate).status == 1
+
+
+def test_a_gate_that_fails_keeps_its_baseline(command):
+    calibrant.audit(records(3000), save_baseline="b.json")
+    gate = ("audit", write_csv("log.csv", records(3000, gap=0.2)), "--gate", "--max-ece", "0.3")
+    gate += ("--baseline", "b.json")
+    assert [command(*gate, "--save-baseline", "b.json").status for _ in range(2)] == [1, 1]
+    assert command(*gate, "-o", "b.json").status == 2
 
 
 @pytest.mark.parametrize("by", [(), ("file",)])

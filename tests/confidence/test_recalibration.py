@@ -68,6 +68,28 @@ def test_an_unknown_judge_or_version_is_never_accepted():
     assert calibrant.recalibrate(records(2000)).map.route(0.99, "stranger") == "escalate"
 
 
+def test_a_missing_judge_and_a_masked_value_are_never_accepted(saved):
+    assert saved.route(0.99, None) == "escalate"
+    assert saved.route(np.ma.array([0.99, 0.99], mask=[0, 1])).tolist() == ["accept", "escalate"]
+    new = write("new.csv", "judge,model,confidence\n,a,0.99\n")
+    assert calibrant.apply_map(saved, new, "out.csv").routes["accept"] == 0
+
+
+def test_the_map_keeps_its_column():
+    confidence, correct = exactly(*CELLS)
+    saved = calibrant.recalibrate({"token": confidence, "correct": correct}, confidence="token").map
+    new = write("new.csv", "confidence,token\n0.99,0.7\n")
+    assert calibrant.apply_map(saved, new, "out.csv").routes["escalate"] == 1
+
+
+def test_a_gate_that_does_not_pass_writes_no_map(command):
+    assert (
+        command("recalibrate", write_csv("log.csv", records()), "--gate", "-o", "m.json").status
+        == 3
+    )
+    assert not Path("m.json").exists()
+
+
 def test_the_map_keeps_the_scale_of_its_log():
     confidence, correct = exactly((5, 1000, 960), (4, 1000, 600), (1, 200, 20))
     saved = calibrant.recalibrate(confidence, correct, scale="1-5").map
@@ -212,9 +234,11 @@ def test_applying_keeps_the_order_of_a_long_file(saved):
 
 def test_no_cell_becomes_a_formula(saved):
     calibrant.apply_map(
-        saved, write("new.csv", "confidence,=a\n0.9,=1+1\n0.9,@b\n0.9,-1.5\n"), "out.csv"
+        saved,
+        write("new.csv", "confidence,=a\n0.9,=1+1\n0.9,@SUM(A1)\n0.9,-1.5\n0.9,-ab\n"),
+        "out.csv",
     )
-    assert pd.read_csv("out.csv")["'=a"].tolist() == ["'=1+1", "'@b", "-1.5"]
+    assert pd.read_csv("out.csv")["'=a"].tolist() == ["'=1+1", "'@SUM(A1)", "-1.5", "-ab"]
 
 
 @pytest.mark.parametrize(
@@ -222,6 +246,7 @@ def test_no_cell_becomes_a_formula(saved):
     [
         ("judge,confidence\na,0.9\na,0,9\n", "line 3"),
         ('{"confidence": 0.9}\n{"confi\n', "line 2"),
+        ("judge,confidence\na,1\na,2\na,5\n", "another scale"),
         ("confidence,route\n0.9,A1\n", "already has a column 'route'"),
     ],
 )

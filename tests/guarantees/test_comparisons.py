@@ -60,22 +60,29 @@ def test_a_fleet_shares_one_error_budget(real_logs):
     )
 
 
-@pytest.mark.parametrize("kept", [0.5, 0.95])
-def test_paired_runs_of_one_population(kept):
+@pytest.mark.parametrize(
+    ("kept", "items", "repeats"), [(0.5, 400, 1), (0.95, 400, 1), (0.5, 40, 10)]
+)
+def test_paired_runs_of_one_population(kept, items, repeats):
     """The second run repeats the first on some items, and draws the others afresh."""
-    rng, ids, found = np.random.default_rng(0), np.arange(400, dtype=np.uint64), []
+    rng, ids, found = (
+        np.random.default_rng(0),
+        np.arange(items, dtype=np.uint64).repeat(repeats),
+        [],
+    )
     for _ in range(500):
-        p, luck = rng.choice([0.6, 0.8, 0.9, 0.99], (2, 400)), rng.random((2, 400))
-        same = rng.random(400) < kept
+        p, luck = rng.choice([0.6, 0.8, 0.9, 0.99], (2, items)), rng.random((2, items))
+        same = rng.random(items) < kept
         p[1, same], luck[1, same] = p[0, same], luck[0, same]
-        runs = zip(p, luck < p - 0.03, strict=True)
+        runs = zip(p.repeat(repeats, 1), (luck < p - 0.03).repeat(repeats, 1), strict=True)
         found.append(
             compared(*(as_baseline(Tally.of(*r), rows=IdentifiedRows(ids, *r)) for r in runs))
         )
     assert found[0].groups[0].paired_rows == 400
     assert (
         measured(
-            f"false regressions, {kept} repeated", np.mean([c.verdict == "fail" for c in found])
+            f"false regressions, {items} items, {kept} the same",
+            np.mean([c.verdict == "fail" for c in found]),
         )
         <= 0.05
     )

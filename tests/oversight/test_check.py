@@ -136,6 +136,35 @@ def test_running_again_never_clears_a_failure(command, store, baseline):
     assert [check(), check(), check("--set-baseline"), check()] == [1, 1, 0, 0]
 
 
+def test_another_project_s_check_of_the_same_name_is_no_baseline(command, store):
+    def check(rows, *options):
+        write_csv("good.csv", rows)
+        return command("check", "--store", store, *options)
+
+    configure("good", each='baseline = "previous"\nmax_ece = 0.3')
+    assert "nothing was compared" in check(records(3000, judge="ours"), "--set-baseline").out
+    check(records(3000, gap=0.2, judge="theirs"), "--set-baseline")
+    assert check(records(3000, gap=0.2, judge="ours")).status == 1
+
+
+def test_a_wrong_configuration_leaves_no_earlier_pass(command):
+    configure("good")
+    command("check")
+    configure("good", each="max_eec = 1")
+    assert command("check").status == 2
+    assert list(Path("calibrant-reports").iterdir()) == []
+
+
+@pytest.mark.parametrize("option", ["-o", "--markdown", "--bundle"])
+@pytest.mark.parametrize("name", ["good.csv", "calibrant.toml", ".calibrant/history.sqlite"])
+def test_no_output_replaces_an_input_or_the_store(command, option, name):
+    configure("good")
+    command("check")
+    before = Path(name).read_bytes()
+    assert command("check", "--no-store", option, name).status == 2
+    assert Path(name).read_bytes() == before
+
+
 def test_a_run_that_fails_does_not_become_the_baseline(command):
     configure("bad", each='baseline = "b.json"')
     assert command("check", "--set-baseline").status == 1

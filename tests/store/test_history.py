@@ -109,12 +109,13 @@ def test_a_pinned_run_cannot_be_deleted(store, log):
 
 def test_a_bundle_moves_runs_between_stores(store, log):
     report = calibrant.audit(log, store="elsewhere", tags=["t"])
+    calibrant.runs("elsewhere").pin(report.run_id, "golden")
     calibrant.runs("elsewhere").export([report.run_id], "runs.zip")
     history = calibrant.runs(store)
     assert history.import_bundle("runs.zip") == [report.run_id]
     assert history.import_bundle("runs.zip") == []
     assert history.list() == calibrant.runs("elsewhere").list()
-    assert history.show(report.run_id) == report
+    assert history.show("golden") == report
     assert history.inputs(report.run_id)[0].content == log.read_bytes()
 
 

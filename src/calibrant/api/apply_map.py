@@ -11,7 +11,7 @@ from calibrant.inputs.layout import Columns
 from calibrant.inputs.rewriting import NewRows
 from calibrant.inputs.scale import parse_scale
 from calibrant.inputs.workspace import Progress, Workspace
-from calibrant.keys import comparable
+from calibrant.keys import JUDGE, comparable
 from calibrant.saved_files import replacing
 
 
@@ -28,14 +28,17 @@ def apply_map(
     """Copy a file's rows to `output`, adding `calibrated_confidence` and `route` to each.
 
     The output's name sets its format: .csv, .tsv, .jsonl or .parquet. JSON input gives JSON Lines,
-    as does a stream; any other input gives a stream CSV. Confidences are taken on the scale of
-    the log that the map was fitted to, unless `scale` says otherwise. For data in memory, use the
-    map's own `calibrate` and `route`, which take arrays.
+    as does a stream; any other input gives a stream CSV. The column and its scale are those that
+    the map was fitted to, unless `confidence` or `scale` says otherwise. For data in memory, use
+    the map's own `calibrate` and `route`, which take arrays.
     """
     saved = map if isinstance(map, ConfidenceMap) else load_map(map)
-    split_by = tuple(name for name in comparable(saved.groups[0].key) if name != "judge")
+    fitted = saved.groups[0]
+    split_by = tuple(name for name in comparable(fitted.key) if name != "judge")
+    judge = next((name for name in fitted.key if name in JUDGE and name not in split_by), None)
+    columns = Columns(confidence or fitted.column, by=split_by)
     with Workspace(progress) as workspace:
-        rows = NewRows(os.fspath(path), Columns(confidence, by=split_by), sheet, workspace)
+        rows = NewRows(os.fspath(path), columns, judge, sheet, workspace)
         corrected, routes, summary = apply_to(
             saved, rows, None if scale is None else parse_scale(scale)
         )

@@ -1,5 +1,6 @@
 """`calibrant.audit`."""
 
+import logging
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -60,7 +61,7 @@ def audit(
         baseline: Compare with this run's id, pinned name or baseline file, or with "previous".
         max_regression: A figure that is surely worse than the baseline's by more fails the audit.
         gate: Take only a passing run as "previous", and a missing baseline as inconclusive.
-        save_baseline: Write a baseline file, which holds no row's text.
+        save_baseline: Write a baseline file, which holds no row's text. In a gate, on a pass.
         store: A folder, SQLite file or PostgreSQL URL. Without one, no run is recorded.
         record: If false, the store only supplies the baseline.
         tags, commit, dataset: Noted on the run. The last two default to git's HEAD and the file.
@@ -97,7 +98,9 @@ def audit(
         keep=bool(save_baseline),
         progress=progress,
     )
-    if save_baseline and as_baseline:
+    if save_baseline and gate and report.verdict != "pass":
+        logging.getLogger("calibrant").warning("The gate did not pass, so no baseline was saved.")
+    elif save_baseline and as_baseline:
         write_text(Path(save_baseline), as_baseline.to_json())
     return report
 

@@ -7,7 +7,7 @@ from calibrant.api.recording import Recorder
 from calibrant.confidence.baseline import Baseline
 from calibrant.confidence.comparison import Comparison, compare_with, without_baseline
 from calibrant.confidence.settings import AuditSettings
-from calibrant.errors import CalibrantError
+from calibrant.errors import CalibrantError, StoreError
 from calibrant.keys import judge_of
 from calibrant.saved_files import read_file
 from calibrant.store.store import PREVIOUS, RunFilter, Store
@@ -33,7 +33,8 @@ def compare_to(
     try:
         name, baseline = _load(reference, current, dataset, recorder, gate=gate)
     except CalibrantError as error:
-        if not gate and reference != PREVIOUS:
+        is_broken = isinstance(error, StoreError)
+        if (recorder.check and is_broken) or not (gate or reference == PREVIOUS):
             raise
         advice = " Take one with `calibrant check --set-baseline`." if recorder.check else ""
         return without_baseline(os.fspath(reference), error.postable + advice, gate=gate)
@@ -51,16 +52,13 @@ def _load(
     with Store(recorder.store) as store:
         if name != PREVIOUS:
             run = store.find(name)
-        elif recorder.check:
-            earlier = store.runs(RunFilter("audit", "pass", check=recorder.check), limit=1)
-            if not earlier:
-                raise CalibrantError("This check has no passing run yet.")
-            [run] = earlier
         else:
+            where = RunFilter("audit", "pass" if gate else None, check=recorder.check)
             judges = sorted({judge for group in current.groups if (judge := judge_of(group.key))})
-            if not (found := store.previous("audit", dataset, judges, passing=gate)):
-                raise CalibrantError(
-                    f"There is no earlier {'passing ' * gate}run of this judge or data."
+            if not (found := store.previous(where, dataset, current.dataset_hash, judges)):
+                whose = (
+                    "this check on this judge or data" if recorder.check else "this judge or data"
                 )
+                raise CalibrantError(f"There is no earlier {'passing ' * gate}run of {whose}.")
             run = found
         return f"run {run.id}", Baseline.parse(store.content(run, "baseline"), f"run {run.id}")

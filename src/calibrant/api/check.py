@@ -25,7 +25,7 @@ from calibrant.store.database import Location
 from calibrant.store.store import PREVIOUS
 
 WEBHOOK_VARIABLE = "CALIBRANT_WEBHOOK"
-_AGAINST_BASELINE = {"pass": "no regression", "fail": "regression", "inconclusive": "missing"}
+_AGAINST_BASELINE = {"pass": "no regression", "fail": "regression", "inconclusive": "unsettled"}
 
 
 @dataclass(frozen=True)
@@ -68,6 +68,8 @@ def check(
             f"{path} has no check '{unknown[0]}'. It has: {', '.join(loaded.checks)}."
         )
     plans = [_plan(name, entry, loaded, path) for name, entry in loaded.checks.items()]
+    if set_baseline and not any(plan.baseline for plan in plans):
+        raise CalibrantError(f"No check in {path} has a `baseline` to set.")
     recorder = Recorder(store, record, tags, commit, bundle=None if bundle is None else [])
 
     skipped = [name for name in loaded.checks if only and name not in only]
@@ -84,7 +86,7 @@ def check(
             results.append(_result(plan, found, set_baseline))
             issues += found.data_quality_issues
 
-    report = CheckReport.of(results, issues, skipped)
+    report = CheckReport.of(results, issues, skipped, set_baseline)
     if report.verdict != "pass" and (url := os.environ.get(WEBHOOK_VARIABLE) or loaded.webhook):
         from calibrant.oversight import webhook
 
@@ -114,6 +116,8 @@ def _plan(name: str, entry: AuditCheck, config: Config, path: Path) -> _Planned:
     if baseline and is_file(baseline):
         baseline = str(path.parent / baseline)
     try:
+        if entry.max_regression is not None and not baseline:
+            raise CalibrantError("max_regression takes a baseline to compare with.")
         files = [beside(path, pattern) for pattern in entry.data]
         source, options = source_and_options(files, entry.correct, **reading)
         return _Planned(
@@ -153,14 +157,18 @@ def _adopt(baseline: str, own: Baseline, report: AuditReport, recorder: Recorder
 
 
 def _result(plan: _Planned, report: AuditReport, set_baseline: bool) -> CheckResult:
-    against = _AGAINST_BASELINE[report.comparison.verdict] if report.comparison else None
-    if set_baseline and plan.baseline:
+    answer, against, comparison = report.answer(), None, report.comparison
+    if comparison:
+        against = f"{_AGAINST_BASELINE[comparison.verdict]}: {comparison.baseline}"
+        against += "; the judge changed" if "judge_version" in comparison.changed else ""
+    elif set_baseline and plan.baseline:
         against = "set" if report.verdict == "pass" else "not set"
+        answer.append(f"It was compared with nothing, and its baseline was {against}.")
     return CheckResult(
         name=plan.name,
         kind=report.kind,
         verdict=report.verdict,
-        answer=tuple(report.answer()),
+        answer=tuple(answer),
         reasons=report.reasons,
         groups=report.headlines(),
         against_baseline=against,

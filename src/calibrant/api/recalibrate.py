@@ -48,6 +48,5 @@ def recalibrate(
         )
         log, folds = reader.log(), reader.parts()
         read = reader.dataset() if recorder.is_on else None
-    return recorder.save(
-        RecalibrationReport.of(log, folds, settings), noted_settings(settings, options), read
-    )
+    report = RecalibrationReport.of(log, folds, settings, options.columns.confidence)
+    return recorder.save(report, noted_settings(settings, options), read)

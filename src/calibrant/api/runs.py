@@ -99,10 +99,14 @@ class History:
     def export(self, runs: Iterable[str], bundle: Pathlike) -> None:
         """Write whole runs, their inputs included, as one zip file."""
         with Store(self._location) as store:
-            found = dict.fromkeys(store.find(run).id for run in runs)
-            save_bundle(
-                Path(bundle), (WholeRun(store.find(run), store.attachments(run)) for run in found)
+            pins, found = store.pins(), {run.id: run for run in map(store.find, runs)}
+            whole = (
+                WholeRun(
+                    run, store.attachments(id), tuple(name for name in pins if pins[name] == id)
+                )
+                for id, run in found.items()
             )
+            save_bundle(Path(bundle), whole)
 
     def import_bundle(self, bundle: Pathlike) -> Sequence[str]:
         """Take in all of a bundle's runs or none, and return the ids of the new ones."""

@@ -50,8 +50,8 @@ def audit(
     standard input. Each row needs a confidence and whether the answer was right. Columns with
     their usual names (confidence, correct, id, item_id, judge, model) need no option.
     """
-    protect_inputs(output, [*files, settings["labels"]])
-    protect_inputs(settings["save_baseline"], [*files, settings["labels"]])
+    protect_inputs([output, settings["save_baseline"]], [*files, settings["labels"]])
+    protect_inputs([output], [settings["baseline"]])
     with reading_progress() as progress:
         report = calibrant.audit(files, progress=progress, **settings)
     deliver(report, format, output, details=details)

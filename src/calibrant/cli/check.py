@@ -7,7 +7,14 @@ import click
 
 import calibrant
 from calibrant.cli import options
-from calibrant.cli.output import CANNOT_FINISH, deliver, exit_status, note, reading_progress
+from calibrant.cli.output import (
+    CANNOT_FINISH,
+    deliver,
+    exit_status,
+    note,
+    protect_inputs,
+    reading_progress,
+)
 from calibrant.errors import CalibrantError
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
@@ -37,7 +44,7 @@ def check(
     Runs every check, prints one table, and writes JUnit and Markdown. Exits with 0 if all pass,
     1 if one fails, 2 if one could not run, and 3 if one is inconclusive.
     """
-    from calibrant.oversight.config import load_config
+    from calibrant.oversight.config import USUAL_REPORTS, beside, load_config
     from calibrant.saved_files import write_text
 
     if (
@@ -45,14 +52,30 @@ def check(
         == click.core.ParameterSource.DEFAULT
     ):
         settings["store"] = config.parent / settings["store"]
+    # If the configuration is wrong, an earlier pass must not be left for CI to publish.
+    for earlier in (junit, markdown, *(config.parent / name for name in USUAL_REPORTS)):
+        if earlier and earlier.suffix in (".xml", ".md") and earlier.is_file():
+            earlier.unlink()
     loaded = load_config(config)
+    junit, markdown = (
+        junit or config.parent / loaded.junit,
+        markdown or config.parent / loaded.markdown,
+    )
+    inputs = [
+        name
+        for entry in loaded.checks.values()
+        for name in (*entry.data, entry.labels, entry.baseline)
+        if name
+    ]
+    protect_inputs(
+        [output, junit, markdown, settings["bundle"]],
+        [config, *(beside(config, name) for name in inputs)],
+    )
     with reading_progress() as progress:
         report = calibrant.check(config, progress=progress, **settings)
     deliver(report, format, output, details=details)
-    write_text(junit or config.parent / loaded.junit, report.render("junit"))
-    write_text(
-        markdown or config.parent / loaded.markdown, report.render("markdown", details=details)
-    )
+    write_text(junit, report.render("junit"))
+    write_text(markdown, report.render("markdown", details=details))
 
     errors = [f"Error in {result.name}: {result.error}" for result in report.checks if result.error]
     for line in errors:

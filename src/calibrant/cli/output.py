@@ -1,11 +1,13 @@
 """Delivering a report: to the screen or a file, with the exit status that goes with it."""
 
+import glob
 import os
 import shutil
 import sys
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -33,14 +35,16 @@ def exit_status(report: "Report") -> int:
     return _EXIT_STATUS[report.verdict]
 
 
-def protect_inputs(output: Path | None, inputs: Sequence[str | None]) -> None:
-    from calibrant.inputs.sources import paths_in
-
-    if output is None or not output.exists():
-        return
-    names = paths_in(list(filter(None, inputs))) or ()
-    if any(Path(name).exists() and output.samefile(name) for name in names):
-        raise CalibrantError(f"{output} is also an input, and would be overwritten.")
+def protect_inputs(outputs: Iterable[Path | None], inputs: Iterable[str | Path | None]) -> None:
+    """Refuse, before any work, to write over a file that is to be read."""
+    patterns = [str(name) for name in inputs if name]
+    for output in outputs:
+        if output and output.is_file():
+            matches = (glob.glob(name, recursive=True) for name in patterns)  # noqa: PTH207
+            if any(
+                Path(name).exists() and output.samefile(name) for name in chain(patterns, *matches)
+            ):
+                raise CalibrantError(f"{output} is also an input, and would be overwritten.")
 
 
 def deliver(

@@ -44,7 +44,7 @@ def recalibrate(
     FILE needs no labels, and its rows come out with two more columns: calibrated_confidence and
     route (accept, review or escalate).
     """
-    protect_inputs(output, [*files, settings["labels"], saved])
+    protect_inputs([output], [*files, settings["labels"], saved])
     if saved:
         _refuse_fitting_options(files)
         _apply(saved, files[0], output, {name: settings[name] for name in _FOR_APPLYING})
@@ -52,9 +52,13 @@ def recalibrate(
     with reading_progress() as progress:
         report = calibrant.recalibrate(files, progress=progress, **settings)
     deliver(report, format, None, details=details)
-    if output:
+    if not output:
+        note("To save the map, add -o map.json.")
+    elif gate and report.verdict != "pass":
+        note(f"The gate did not pass, so {output} was not written.")
+    else:
         report.map.save(output)
-    note(f"Wrote the map to {output}." if output else "To save the map, add -o map.json.")
+        note(f"Wrote the map to {output}.")
     return exit_status(report) if gate else 0
 
 
@@ -78,7 +82,7 @@ def _apply(saved: str, file: str, output: Path | None, reading: dict[str, Any]) 
             saved, file, output or sys.stdout.buffer, progress=progress, **reading
         )
     routes = ", ".join(f"{rows:,} {route}" for route, rows in result.routes.items())
-    note(f"{f'Wrote {output}. ' if output else ''}Of {result.rows:,} rows: {routes}.")
+    note(f"{f'Wrote {output}. ' if output else ''}Routes: {routes}.")
     if result.unmapped_rows:
         note(f"Escalated with no corrected confidence: {result.unmapped_rows:,}. Among them:")
     for issue in result.data_quality_issues[:_ISSUES_SHOWN]:

@@ -112,6 +112,8 @@ def export(
     """Write out the runs named, or those that match."""
     history = calibrant.runs(store)
     ids = _chosen(history, references, filters)
+    if not ids:
+        raise click.UsageError("No run matches, so there is nothing to export.")
     format = format or ("bundle" if output and output.suffix.lower() == ".zip" else "json")
     if format == "bundle":
         if not output:

@@ -6,12 +6,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from calibrant.confidence.routing import ConfidenceMap
+from calibrant.errors import CalibrantError
 from calibrant.inputs import limits
 from calibrant.inputs.rewriting import NewRows
-from calibrant.inputs.scale import Scale
+from calibrant.inputs.scale import UNIT, Band, Scale, infer_scale
 from calibrant.inputs.table import DataIssue
 from calibrant.reports.wording import group_name
-from calibrant.stats.estimate import Floats
+from calibrant.stats.estimate import Floats, Indices
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,9 +35,12 @@ def apply_to(
     reasons = np.empty(len(corrected), object)
     for key, members in rows.groups():
         if (group := saved.group(key)) is None:
-            reasons[members] = f"the map has no group for {group_name(key)}"
+            reasons[members] = f"the map has no group for {group_name(key) if key else 'no judge'}"
             continue
-        group = replace(group, scale=(scale.low, scale.high)) if scale else group
+        if scale:
+            group = replace(group, scale=(scale.low, scale.high))
+        else:
+            _refuse_another_scale(Scale(*group.scale), rows.band[members])
         number = rows.number[members]
         as_percentage = replace(group, scale=(0, 100)).to_unit(number)
         unit = np.where(rows.has_percent_sign[members], as_percentage, group.to_unit(number))
@@ -53,3 +57,14 @@ def apply_to(
         data_quality_issues=rows.issues(listed),
     )
     return corrected, routes, summary
+
+
+def _refuse_another_scale(fitted: Scale, bands: Indices) -> None:
+    """A rating of 1 is in range for a map from 0 to 1, and would be taken for certainty."""
+    counts = Counter(dict(enumerate(np.bincount(bands).tolist())))
+    shown = infer_scale(counts)
+    if shown != UNIT if fitted == UNIT else shown == UNIT and counts[Band.FRACTION]:
+        raise CalibrantError(
+            f"The map was fitted to confidences from {fitted}, and these seem to be on another "
+            "scale. Say which with --scale, such as --scale 0-1 or --scale 0-100."
+        )

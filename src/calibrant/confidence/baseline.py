@@ -7,19 +7,18 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from calibrant.errors import CalibrantError
 from calibrant.inputs.predictions import IdentifiedRows, PredictionLog
 from calibrant.reports.report import plain
 from calibrant.saved_files import parse_versioned
 from calibrant.stats.binning import Binning, coarse_bounds
+from calibrant.stats.comparison import ItemRows
 from calibrant.stats.coverage import Coverage
 from calibrant.stats.tally import Tally
 
 FORMAT, VERSION = "calibrant-baseline", 1
-# A row's `cell` is twice the index of its confidence, plus 1 if it was right.
-_ROW = np.dtype([("id", "<u8"), ("cell", "<u2")])
+_ROW = np.dtype([("item", "<u8"), ("cell", "<u2")])
 
 
 @dataclass(frozen=True)
@@ -31,7 +30,7 @@ class BaselineGroup:
     right_variance: tuple[float, ...]
     wrong_variance: tuple[float, ...]
     packed_rows: str
-    """Base64 of each row's hashed id and cell, for pairing. It may be empty."""
+    """Base64 of each row's hashed item and cell, for pairing. It may be empty."""
 
     @property
     def tally(self) -> Tally:
@@ -40,12 +39,13 @@ class BaselineGroup:
         return Tally(right, wrong, *variances, np.array(self.confidence), right + wrong)
 
     @property
-    def rows(self) -> NDArray[np.void]:
-        return np.frombuffer(base64.b64decode(self.packed_rows, validate=True), _ROW)
+    def rows(self) -> ItemRows:
+        packed = np.frombuffer(base64.b64decode(self.packed_rows, validate=True), _ROW)
+        return ItemRows(packed["item"], packed["cell"].astype(np.intp))
 
     def is_sound(self) -> bool:
         try:
-            tally, cells = self.tally, self.rows["cell"]
+            tally, cells = self.tally, self.rows.cell
             sums, steps = np.array(tally.columns), np.diff([0, *self.confidence, 1])
         except ValueError:  # lists of unequal length, or broken base64
             return False
@@ -76,9 +76,7 @@ class Baseline:
         groups = []
         for at, (group, coverage) in enumerate(zip(log.groups, coverages, strict=True)):
             if coverage:
-                # Rows that were weighted up to the traffic would need their weights to be paired.
-                identified = None if len(group.unlabelled.rows) else rows.get(at)
-                groups.append(baseline_group(group.key, coverage.tally, identified, binning))
+                groups.append(baseline_group(group.key, coverage.tally, rows.get(at), binning))
         return cls(dataset_hash, tuple(groups))
 
     @classmethod
@@ -102,7 +100,8 @@ def baseline_group(
     tally, packed = exact.merged(bounds), np.empty(len(rows.id_hash) if rows else 0, _ROW)
     if rows:
         index = exact.confidence[bounds[:-1]].searchsorted(rows.confidence, side="right") - 1
-        packed["id"], packed["cell"] = rows.id_hash, 2 * index + rows.correct
+        packed["item"], packed["cell"] = rows.id_hash, 2 * index + rows.correct
+        packed = packed[np.lexsort((packed["cell"], packed["item"]))]
     confidence, right, wrong, right_variance, wrong_variance = (
         tuple(column.tolist()) for column in (tally.confidence, *tally.columns)
     )

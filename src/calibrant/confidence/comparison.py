@@ -26,7 +26,11 @@ FIGURE_NAMES = {
 }
 # The sign of a change for the worse.
 _WORSE = {"ece": 1, "accuracy": -1, "brier": 1, "auroc": -1}
-_SAME_ITEMS = 0.9
+_KEY_PARTS: dict[Changed, tuple[str, ...]] = {
+    "judge_version": ("judge", "model_version"),
+    "prompt_version": ("prompt_version",),
+}
+_FEW_SHARED = 0.1
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,7 +38,8 @@ class GroupComparison:
     key: dict[str, str | None]
     baseline_key: dict[str, str | None]
     changed: tuple[Changed, ...]
-    paired_rows: int
+    paired_rows: int | None
+    """None if either run's items are unknown."""
     figures: dict[str, Change]
     accuracy_at_same_confidence: Estimate | None
     accuracy_changed: bool
@@ -42,6 +47,8 @@ class GroupComparison:
     spread_changed: bool
     explanation: str
     regressions: tuple[str, ...]
+    put_down_to_traffic: tuple[str, ...]
+    """Figures that are worse, where only the spread of confidences shifted."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,14 +79,23 @@ def compare_with(
         return f" in {group_name(group.key)}" if len(current.groups) > 1 else ""
 
     reasons = [
-        f"Regression{about(group)}: {', '.join(_regressions(group))}."
+        f"Regression{about(group)}: {_moves(group, group.regressions)}."
         for group in groups
         if group.regressions
     ]
     verdict: Verdict = "fail" if reasons else "pass"
+    unsettled = gate and bool(gone or not groups)
+    for group in groups:
+        if worse := _moves(group, group.put_down_to_traffic):
+            if group.paired_rows is None:
+                unsettled = True
+                cause = "With no items to pair, harder traffic cannot be told from a worse judge"
+            else:
+                cause = "Harder traffic, not a regression"
+            reasons.append(f"{cause}{about(group)}: {worse}, and confidence moved to match.")
     if gone:
         reasons.append(f"In the baseline, but with no labelled rows now: {gone}.")
-    if verdict == "pass" and gate and (gone or not groups):
+    if verdict == "pass" and unsettled:
         verdict = "inconclusive"
     if added:
         reasons.append(f"Not in the baseline, and so not compared: {added}.")
@@ -98,11 +114,16 @@ def _identity(key: Key, *, ignoring_versions: bool) -> frozenset[tuple[str, str]
     )
 
 
+def _slice(key: Key) -> set[tuple[str, str]]:
+    """What `--by` added to a key."""
+    return {part for part in _identity(key, ignoring_versions=True) if part[0] != "judge"}
+
+
 def _matched(
     before: Sequence[BaselineGroup], after: Sequence[BaselineGroup]
 ) -> Iterator[tuple[BaselineGroup, BaselineGroup]]:
     """A group meets its own key or else the largest group of its judge under other versions."""
-    if len(before) == len(after) == 1:
+    if len(before) == len(after) == 1 and _slice(before[0].key) == _slice(after[0].key):
         yield before[0], after[0]
         return
     exact = {_identity(old.key, ignoring_versions=False): old for old in before}
@@ -133,41 +154,41 @@ def _names_not_among(
 def _compare_group(
     old: BaselineGroup, new: BaselineGroup, settings: AuditSettings, tests: int
 ) -> GroupComparison:
-    old_rows, new_rows, tally = old.rows, new.rows, new.tally
-    _, in_old, in_new = np.intersect1d(old_rows["id"], new_rows["id"], return_indices=True)
-    shared = old_rows["cell"][in_old].astype(np.intp), new_rows["cell"][in_new].astype(np.intp)
-    found = compare(old.tally, tally, settings.binning, shared)
-
-    # Harder traffic lowers accuracy with no fault in a judge that lowers its confidence to match.
-    same_items = len(in_new) >= _SAME_ITEMS * tally.total
-    excused = found.spread_changed and not (found.accuracy_changed or same_items)
-    regressions = tuple(
+    old_rows, new_rows = old.rows, new.rows
+    found = compare((old.tally, old_rows), (new.tally, new_rows), settings.binning)
+    was, now = comparable(old.key), comparable(new.key)
+    changed = tuple(
+        what for what, names in _KEY_PARTS.items() if any(was.get(n) != now.get(n) for n in names)
+    )
+    worse = tuple(
         name
         for name, figure in found.figures.items()
-        if name in (("ece",) if excused else _WORSE)
+        if name in _WORSE
         and exceeds(
             surely_above(_signed(figure.change, _WORSE[name]), tests), settings.max_regression
         )
     )
-    was, now = comparable(old.key), comparable(new.key)
-    parts: dict[Changed, tuple[str, ...]] = {
-        "judge_version": ("judge", "model_version"),
-        "prompt_version": ("prompt_version",),
-    }
+
+    # Harder traffic lowers accuracy with no fault in a judge that lowers its confidence to match.
+    paired, sizes = (
+        int(np.isin(new_rows.item, old_rows.item).sum()),
+        (len(old_rows.item), len(new_rows.item)),
+    )
+    could_be_traffic = found.spread_changed and not (found.accuracy_changed or changed)
+    excused = could_be_traffic and paired <= _FEW_SHARED * min(sizes)
     return GroupComparison(
         key=new.key,
         baseline_key=old.key,
-        changed=tuple(
-            what for what, names in parts.items() if any(was.get(n) != now.get(n) for n in names)
-        ),
-        paired_rows=len(in_new),
+        changed=changed,
+        paired_rows=paired if all(sizes) else None,
         figures=found.figures,
         accuracy_at_same_confidence=found.accuracy_at_same_confidence,
         accuracy_changed=found.accuracy_changed,
         spread_shift=found.spread_shift,
         spread_changed=found.spread_changed,
         explanation=_explain(found),
-        regressions=regressions,
+        regressions=tuple(name for name in worse if name == "ece" or not excused),
+        put_down_to_traffic=tuple(name for name in worse if name != "ece" and excused),
     )
 
 
@@ -175,11 +196,12 @@ def _signed(change: Estimate, sign: int) -> Estimate:
     return change if sign > 0 else Estimate(-change.value, -change.high, -change.low)
 
 
-def _regressions(group: GroupComparison) -> Iterator[str]:
-    for name in group.regressions:
-        figure = group.figures[name]
-        way = "rose" if figure.after > figure.before else "fell"
-        yield f"{FIGURE_NAMES[name]} {way} from {figure.before:.3f} to {figure.after:.3f}"
+def _moves(group: GroupComparison, names: Sequence[str]) -> str:
+    figures = {FIGURE_NAMES[name]: group.figures[name] for name in names}
+    return ", ".join(
+        f"{name} {'rose' if f.after > f.before else 'fell'} from {f.before:.3f} to {f.after:.3f}"
+        for name, f in figures.items()
+    )
 
 
 def _explain(found: Differences) -> str:

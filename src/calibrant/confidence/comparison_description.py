@@ -84,7 +84,7 @@ def _overview(groups: tuple[GroupComparison, ...]) -> Table:
     rows = [
         (
             group_name(group.key),
-            f"{group.paired_rows:,}",
+            f"{group.paired_rows or 0:,}",
             _change(group.figures["ece"].change),
             _change(group.figures["accuracy"].change),
             _change(group.accuracy_at_same_confidence),

@@ -46,7 +46,11 @@ class GroupRecalibration:
 
 
 def recalibrate_group(
-    group: LoggedGroup, coverage: Coverage | None, by_item: Sequence[Part], settings: AuditSettings
+    group: LoggedGroup,
+    coverage: Coverage | None,
+    by_item: Sequence[Part],
+    settings: AuditSettings,
+    column: str | None,
 ) -> GroupRecalibration:
     """`by_item` holds the group's folds if its items repeat.
 
@@ -71,6 +75,7 @@ def recalibrate_group(
         settings.target_accuracy,
         (group.scale.low, group.scale.high),
         n,
+        column,
     )
     reasons = [doubt.reason for doubt in doubts]
     verdict: Verdict = "inconclusive"

@@ -61,12 +61,14 @@ class RecalibrationReport(Report):
     run_id: str | None = None
 
     @classmethod
-    def of(cls, log: PredictionLog, folds: Sequence[Part], settings: AuditSettings) -> Self:
+    def of(
+        cls, log: PredictionLog, folds: Sequence[Part], settings: AuditSettings, column: str | None
+    ) -> Self:
         by_group = defaultdict(list)
         for fold in folds:
             by_group[fold.group].append(fold)
         groups = tuple(
-            recalibrate_group(log.groups[at], coverage, by_group[at], settings)
+            recalibrate_group(log.groups[at], coverage, by_group[at], settings, column)
             for at, coverage in enumerate(log.coverages(settings.binning))
         )
         verdict = worst(group.verdict for group in groups)

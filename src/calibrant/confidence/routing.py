@@ -20,6 +20,8 @@ from calibrant.stats.maps import Map
 FORMAT, VERSION = "calibrant-map", 1
 _KEYS_REMEMBERED = 20_000
 _FLOAT_NOISE = 1e-7
+# A judge of None, as from `row.get("judge")`, is an unknown judge and not an omitted one.
+_UNSAID = object()
 
 Route = Literal["accept", "review", "escalate"]
 
@@ -36,6 +38,8 @@ class GroupMap:
     scale: tuple[float, float]
     """The ends of the scale on which this judge states its confidence."""
     n: int
+    column: str | None = None
+    """The column that it was fitted to, if the user had to name it."""
 
     def to_unit(self, stated: Any) -> Any:
         """From the judge's scale to 0 to 1, as the log was read; NaN for what is off the scale."""
@@ -75,6 +79,7 @@ class ConfidenceMap:
     def __init__(self, groups: Iterable[GroupMap]) -> None:
         self.groups = tuple(groups)
         self._keys = [comparable(group.key) for group in self.groups]
+        self._names = {name for key in self._keys for name in key}
         self._exact = {
             frozenset(k.items()): g for k, g in zip(self._keys, self.groups, strict=True)
         }
@@ -82,13 +87,13 @@ class ConfidenceMap:
             self._named
         )
 
-    def calibrate(self, confidence: Any, judge: str | None = None, **key: object) -> Any:
+    def calibrate(self, confidence: Any, judge: object = _UNSAID, **key: object) -> Any:
         """The chance that the answer is right, from 0 to 1."""
         group, stated = self._find(judge, **key), _numbers(confidence)
         corrected = group.map(group.to_unit(stated)) if group else stated * math.nan
         return corrected if np.ndim(stated) else float(corrected)
 
-    def route(self, confidence: Any, judge: str | None = None, **key: object) -> Any:
+    def route(self, confidence: Any, judge: object = _UNSAID, **key: object) -> Any:
         """`"accept"`, `"review"` or `"escalate"`, from the confidence as it was stated."""
         group, stated = self._find(judge, **key), _numbers(confidence)
         return (
@@ -100,22 +105,13 @@ class ConfidenceMap:
     def group(self, key: Key) -> GroupMap | None:
         """The group of a row in a log. Versions that the map was not split by play no part."""
         wanted = comparable(key)
-        return (
-            self._exact.get(
-                frozenset(
-                    (name, wanted.get(name))
-                    for name in {*self._keys[0], *(["judge"] if wanted.get("judge") else [])}
-                )
-            )
-            if self.groups
-            else None
-        )
+        names = {*self._names, *(["judge"] if wanted.get("judge") else [])}
+        return self._exact.get(frozenset((name, wanted.get(name)) for name in names))
 
     def _named(self, judge: object, /, **key: object) -> GroupMap | None:
         given = {"judge" if name in JUDGE else name.lower(): value for name, value in key.items()}
-        given |= {} if judge is None else {"judge": judge}
-        known = {"judge", *VERSIONS, *(name for names in self._keys[:1] for name in names)}
-        if strange := given.keys() - known:
+        given |= {} if judge is _UNSAID else {"judge": judge}
+        if strange := given.keys() - {"judge", *VERSIONS, *self._names}:
             raise CalibrantError(f"The map is not split by {', '.join(sorted(strange))}.")
         wanted = {
             name: None if value is None else folded(str(value)) for name, value in given.items()
@@ -164,6 +160,8 @@ def _numbers(confidence: Any) -> Any:
     if isinstance(confidence, str | bytes) or not isinstance(confidence, Iterable):
         is_number = isinstance(confidence, Real) and not isinstance(confidence, bool)
         return float(confidence) if is_number else math.nan
+    if isinstance(confidence, np.ndarray) and hasattr(confidence, "mask"):
+        return _numbers(confidence.tolist())
     if hasattr(confidence, "__array__") and (array := np.asarray(confidence)).dtype.kind in "iuf":
         return array.astype(np.float64)
     return np.array([_numbers(value) for value in confidence], dtype=np.float64)

@@ -83,6 +83,7 @@ def find_layout(
     labels: Table | None = None,
     timed: bool = False,
     outcomes: bool = True,
+    judge: str | None = None,
 ) -> Layout:
     """Resolve every part. What the tables lack may come from the table of `labels`."""
     layout = Layout([{} for _ in tables])
@@ -116,7 +117,7 @@ def find_layout(
         if name := getattr(named, part):
             place(part, name, "--" + part.replace("_", "-"))
 
-    _place_judge(tables, layout, workspace)
+    _place_judge(tables, layout, judge, workspace)
     for name in (*VERSIONS, *named.by):
         part = f"key_{len(layout.keys)}"
         if simplified(name) in map(simplified, layout.keys):
@@ -147,7 +148,9 @@ def _outcome(table: Table, named: Columns) -> dict[str, str]:
     return {part: _column(table, named.label or named.correct, usual, f"--{part}")}
 
 
-def _place_judge(tables: Sequence[Table], layout: Layout, workspace: Workspace) -> None:
+def _place_judge(
+    tables: Sequence[Table], layout: Layout, preferred: str | None, workspace: Workspace
+) -> None:
     for table, parts in zip(tables, layout.columns, strict=True):
         # With `--prediction judge`, that column holds verdicts and must not split the report.
         found = {
@@ -160,6 +163,7 @@ def _place_judge(tables: Sequence[Table], layout: Layout, workspace: Workspace) 
         }
         if not names:
             continue
+        names = {column: name for column, name in names.items() if name == preferred} or names
         parts["key_0"] = column = _telling_column(table, names, workspace)
         if not layout.has_judge:
             layout.has_judge, layout.keys = True, [names[column]]

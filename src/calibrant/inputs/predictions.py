@@ -77,7 +77,7 @@ class Part:
 
 @dataclass(frozen=True)
 class IdentifiedRows:
-    """A group's labelled rows whose id is unique in it, in order of the id's hash."""
+    """A group's labelled rows, each with a hash of its item or id."""
 
     id_hash: NDArray[np.uint64]
     confidence: Floats
@@ -150,16 +150,11 @@ class PredictionReader:
             return {}
         hashes, at = np.unique(found["group"], return_inverse=True)
         group = np.array([self._grouping.index[hashed] for hashed in hashes.tolist()])[at]
-        order = np.lexsort((found["id"], group))
-        rows = {}
-        for chosen in np.split(order, np.flatnonzero(np.diff(group[order])) + 1):
-            ids, first, count = np.unique(
-                found["id"][chosen], return_index=True, return_counts=True
-            )
-            once = chosen[first[count == 1]]
-            identified = IdentifiedRows(ids[count == 1], found["p"][once], found["correct"][once])
-            rows[int(group[chosen[0]])] = identified
-        return rows
+        order = np.argsort(group, kind="stable")
+        return {
+            int(group[rows[0]]): IdentifiedRows(*(found[c][rows] for c in ("id", "p", "correct")))
+            for rows in np.split(order, np.flatnonzero(np.diff(group[order])) + 1)
+        }
 
     def _nothing_is_left(self, issues: list[DataIssue]) -> CalibrantError:
         query, kinds = self._scan.query, self._grouping.kinds

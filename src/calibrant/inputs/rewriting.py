@@ -29,7 +29,9 @@ _ADDED = f"(SELECT if(isnan(p), NULL, p) AS {CORRECTED}, route::VARCHAR AS {ROUT
 class NewRows:
     """Every row of one file, in order. A line that could not be written out again is refused."""
 
-    def __init__(self, path: str, named: Columns, sheet: str | None, workspace: Workspace) -> None:
+    def __init__(
+        self, path: str, named: Columns, judge: str | None, sheet: str | None, workspace: Workspace
+    ) -> None:
         self._table, *others = open_tables(path, named.wanted(), workspace, sheet)
         if others:
             raise CalibrantError("--apply takes one file.")
@@ -37,17 +39,20 @@ class NewRows:
         self._table.look_for([CORRECTED, ROUTE], required=True)
         if taken := first_column(self._table, [CORRECTED, ROUTE]):
             raise CalibrantError(f"{self._table.label} already has a column '{taken}'. Rename it.")
-        self._layout = find_layout([self._table], named, workspace, outcomes=False)
+        self._layout = find_layout([self._table], named, workspace, outcomes=False, judge=judge)
         typed = RowQuery([self._table], self._layout, None, None).typed(
             Conventions(), numbered=True
         )
         workspace.run(f"""CREATE TEMP TABLE new_rows AS
             SELECT position, coalesce(number, 'NaN') AS number,
-                form = {Form.PERCENT_SIGN} AS percent,
+                form = {Form.PERCENT_SIGN} AS percent, band,
                 [{", ".join(self._layout.key_parts)}] AS key FROM ({typed})""")
-        found = workspace.arrays("SELECT position, number, percent, hash(key) AS key FROM new_rows")
+        found = workspace.arrays(
+            "SELECT position, number, percent, band, hash(key) AS key FROM new_rows"
+        )
         self._positions, self._groups = found["position"], found["key"]
         self.number: Floats = found["number"]
+        self.band: Indices = found["band"]
         self.has_percent_sign = found["percent"]
 
         broken = self._table.malformed()
@@ -116,8 +121,9 @@ class NewRows:
         fields = []
         for name in self._workspace.connection.sql(rows).columns:
             cell = f"{identifier(name)}::VARCHAR"
+            # Ids, handles and numbers such as -ab, @bob and +44 20 are no formulas, and are kept.
             is_formula = f"""regexp_matches({cell}, '^\\s*[=+@-].')
-                AND NOT regexp_full_match({cell}, '\\s*[+-]?[\\d.,]+([eE][+-]?\\d+)?%?')"""
+                AND NOT regexp_full_match({cell}, '\\s*[+@-]([\\w .,%-]*|[\\d.]+[eE][+]\\d+)')"""
             title = f"'{name}" if name.startswith(("=", "+", "-", "@")) else name
             fields.append(f"if({is_formula}, '''' || {cell}, {cell}) AS {identifier(title)}")
         return f"SELECT {', '.join(fields)} FROM ({rows})"

@@ -126,17 +126,16 @@ class Scan:
         return [(part, group, str(name)) for part, group, name in found]
 
     def identified_rows(self) -> dict[str, Any] | None:
-        """A second pass, for arrays of each labelled row's group, hashed id, `p` and `correct`."""
-        query, has = self.query, self.query.layout.has
-        # An id may have the judge's version in it; an item is the same in every run.
-        name = "item" if has("item") and not self.conventions.items_repeat else "id"
-        if not has(name) or query.weighted or query.estimated_rows > PAIRED_ROWS:
+        """A second pass, for each labelled row's group, hashed item, `p` and `correct`."""
+        query = self.query
+        if not query.item or query.weighted or query.estimated_rows > PAIRED_ROWS:
             return None
+        # A row that has no id is an item of its own.
+        item = f"coalesce({values.row_id(query.item)}, chr(0) || row_number() OVER ())"
         found = self._workspace.arrays(f"""
-            SELECT {self._group} AS group, md5_number_lower({values.row_id(name)}) AS id, p,
+            SELECT {self._group} AS group, md5_number_lower({item}) AS id, p,
                 outcome = {RIGHT} AS correct
-            FROM ({query.typed(self.conventions, numbered=False)})
-            WHERE if({_LABELLED}, {values.row_id(name)} IS NOT NULL, false)""")
+            FROM ({query.typed(self.conventions, numbered=False)}) WHERE {_LABELLED}""")
         return found if len(found["id"]) else None
 
     def _could_be_worse(self) -> str:

@@ -14,6 +14,8 @@ from calibrant.reports.verdict import Risk
 from calibrant.saved_files import read_file
 from calibrant.stats.binning import Closed
 
+USUAL_REPORTS = ("calibrant-reports/junit.xml", "calibrant-reports/summary.md")
+
 
 class _Strict(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True, frozen=True)
@@ -58,8 +60,8 @@ class AuditCheck(_Strict):
 
 class Config(_Strict):
     risk: Risk = "medium"
-    junit: str = "calibrant-reports/junit.xml"
-    markdown: str = "calibrant-reports/summary.md"
+    junit: str = USUAL_REPORTS[0]
+    markdown: str = USUAL_REPORTS[1]
     webhook: str | None = Field(None, repr=False)
     checks: dict[str, AuditCheck] = Field(min_length=1)
 

@@ -67,18 +67,23 @@ class CheckReport(Report):
     data_quality_issues: tuple[DataIssue, ...]
     skipped: tuple[str, ...] = ()
     """The checks that `--only` left out."""
+    set_baseline: bool = False
     alert: Alert | None = None
     run_id: str | None = None
 
     @classmethod
     def of(
-        cls, checks: Sequence[CheckResult], issues: Sequence[DataIssue], skipped: Sequence[str]
+        cls,
+        checks: Sequence[CheckResult],
+        issues: Sequence[DataIssue],
+        skipped: Sequence[str],
+        set_baseline: bool,
     ) -> Self:
         verdict = worst(check.verdict for check in checks)
         reasons = tuple(
             f"{check.name}: {check.answer[0]}" for check in checks if check.verdict != "pass"
         )
-        return cls(verdict, reasons, tuple(checks), tuple(issues), tuple(skipped))
+        return cls(verdict, reasons, tuple(checks), tuple(issues), tuple(skipped), set_baseline)
 
     @property
     def summary(self) -> str:
@@ -86,6 +91,8 @@ class CheckReport(Report):
         ran = f"{counted(len(self.checks), 'check')}: {counts}."
         if self.verdict != "pass":
             return f"The release is blocked. {ran}"
+        if self.set_baseline:
+            return f"Baselines are set; nothing was compared. {ran}"
         if self.skipped:
             return f"{ran} Not run: {', '.join(self.skipped)}."
         return f"The release may go out. {ran}"

@@ -1,7 +1,7 @@
-"""How the figures of two tallies differ, with intervals that use any rows they share.
+"""How the figures of two tallies differ, with intervals that use any items they share.
 
-Each figure is, to first order, a sum over rows of that row's influence on it. The influences give
-each side's covariance, and the shared rows give the covariance between the sides.
+Each figure is, to first order, a sum over rows of that row's influence on it. Added up by item, the
+influences give each side's covariance and, on shared items, the covariance between the sides.
 """
 
 from dataclasses import dataclass
@@ -9,6 +9,7 @@ from functools import cache
 
 import numpy as np
 import scipy
+from numpy.typing import NDArray
 
 from calibrant.stats.binning import Binning
 from calibrant.stats.estimate import ALPHA, Estimate, Floats, Indices, Z
@@ -16,6 +17,15 @@ from calibrant.stats.tally import Tally, ratio, segment_sums
 
 _DRAWS = 4000
 _SCALARS = ("accuracy", "mean_confidence", "brier", "auroc")
+
+
+@dataclass(frozen=True, slots=True)
+class ItemRows:
+    """All of a tally's rows in order of item, or none if their items are unknown."""
+
+    item: NDArray[np.uint64]
+    cell: Indices
+    """Twice the index of the row's confidence, plus 1 if it was right."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,13 +51,12 @@ class Differences:
 class _Side:
     """One tally's figures, and the influence on them of a wrong and a right row at each value."""
 
-    def __init__(self, tally: Tally, binning: Binning) -> None:
+    def __init__(self, tally: Tally, rows: ItemRows, binning: Binning) -> None:
         n, bounds = tally.total, binning.bounds(tally.confidence)
         self.share = segment_sums(tally.mass, bounds) / n
         self.excess = segment_sums(tally.excess, bounds) / n
         self.gap = ratio(self.excess, self.share)
         self.rows = tally.between(bounds).effective_rows
-        self.variance = np.column_stack((tally.wrong_variance, tally.right_variance)).ravel()
 
         mass = np.column_stack((tally.wrong, tally.right)).ravel()
         p, y = np.repeat(tally.confidence, 2), np.tile([0.0, 1.0], len(tally.confidence))
@@ -56,7 +65,7 @@ class _Side:
         means = mass @ per_row / n
         auroc, on_auroc, rarer = _auroc_influence(tally)
         self.scalars = dict(zip(_SCALARS, (*means.tolist(), auroc), strict=True))
-        self.influence = np.column_stack(
+        influence = np.column_stack(
             (
                 (in_bin * (p - y)[:, None] - self.excess) / n,
                 (in_bin - self.share) / n,
@@ -67,14 +76,21 @@ class _Side:
                 on_auroc,
             )
         )
-        self.covariance = self.influence.T * self.variance @ self.influence
+        self.items, starts = np.unique(rows.item, return_index=True)
+        weight = ratio(mass, np.bincount(rows.cell, minlength=len(mass)).astype(float))
+        self.by_item = np.add.reduceat((influence * weight[:, None])[rows.cell], starts)
+        if len(self.items):
+            self.covariance = self.by_item.T @ self.by_item
+        else:
+            variance = np.column_stack((tally.wrong_variance, tally.right_variance)).ravel()
+            self.covariance = influence.T * variance @ influence
         n_effective = tally.overall.effective_rows[0]
         # How many rows stand behind each figure.
         self.behind = np.concatenate(
             (np.full(2 * binning.count, n_effective), self.rows, [n_effective] * 3, [2 * rarer])
         )
         # A side on which nothing varied is still unsure by about one row.
-        in_use = np.concatenate((np.tile(self.share > 0, 3), np.ones(len(_SCALARS))))
+        in_use = np.concatenate((np.tile(self.share > 0, 3), np.ones(len(_SCALARS))), dtype=float)
         self.floor = ratio(in_use, self.behind**2)
 
 
@@ -91,11 +107,13 @@ def _auroc_influence(tally: Tally) -> tuple[float | None, Floats, float]:
 
 
 def compare(
-    before: Tally, after: Tally, binning: Binning, shared: tuple[Indices, Indices]
+    before: tuple[Tally, ItemRows], after: tuple[Tally, ItemRows], binning: Binning
 ) -> Differences:
-    """`shared` gives, on each side, `2 * index of confidence + correct` for each row in both."""
-    old, new, bins = _Side(before, binning), _Side(after, binning), binning.count
-    cross = old.influence[shared[0]].T @ new.influence[shared[1]]
+    old, new, bins = _Side(*before, binning), _Side(*after, binning), binning.count
+    _, in_old, in_new = np.intersect1d(
+        old.items, new.items, assume_unique=True, return_indices=True
+    )
+    cross = old.by_item[in_old].T @ new.by_item[in_new]
     _allow_for_the_unseen(old, new)
     covariance = old.covariance + new.covariance - cross - cross.T
     noise = np.sqrt(np.maximum(np.diag(covariance), 0))

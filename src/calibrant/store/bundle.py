@@ -36,7 +36,7 @@ def write_bundle(file: IO[bytes], runs: Iterable[WholeRun]) -> None:
                     written.add(each.hash)
                     archive.writestr(f"content/{each.hash}", each.content)
             bare = tuple(replace(each, content=None) for each in whole.attachments)
-            listed.append(asdict(WholeRun(whole.run, bare)))
+            listed.append(asdict(replace(whole, attachments=bare)))
         manifest = {"format": FORMAT, "version": VERSION, "runs": listed}
         archive.writestr(_MANIFEST, json.dumps(manifest, indent=1))
 
@@ -54,7 +54,7 @@ def read_bundle(path: Path) -> Iterator[WholeRun]:
                     raise ValueError("a run's id is malformed")
                 time = timestamp(datetime.fromisoformat(whole.run.created_at))
                 filled = (_filled(each, archive, members) for each in whole.attachments)
-                yield WholeRun(replace(whole.run, created_at=time), tuple(filled))
+                yield WholeRun(replace(whole.run, created_at=time), tuple(filled), whole.pins)
     except CalibrantError:
         raise
     except (OSError, KeyError, ValueError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:

@@ -68,3 +68,5 @@ class Attachment:
 class WholeRun:
     run: Run
     attachments: tuple[Attachment, ...]
+    pins: tuple[str, ...] = ()
+    """A store takes those that it does not have already."""

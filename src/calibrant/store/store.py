@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
 from datetime import datetime
+from itertools import product
 from operator import attrgetter
 from typing import Any, Self
 
@@ -99,6 +100,8 @@ class Store:
             ["run_id", "position", *_ATTACHMENT_COLUMNS],
             [(run.id, at, *attached(each)) for at, each in enumerate(whole.attachments)],
         )
+        for name in whole.pins:
+            database.rows("INSERT INTO pins VALUES (?, ?) ON CONFLICT DO NOTHING", name, run.id)
         for each in whole.attachments:
             is_new = not database.rows("SELECT 1 FROM blobs WHERE hash = ?", each.hash)
             if is_new and each.content is not None:
@@ -152,7 +155,10 @@ class Store:
         if len(found) > 1:
             raise CalibrantError(f"More than one run's id starts with {reference}.")
         if not found:
-            raise CalibrantError(f"There is no run or pin '{reference}' in {self._database.name}.")
+            raise CalibrantError(
+                f"There is no run or pin '{reference}'.",
+                quoting=f"The store is {self._database.name}.",
+            )
         return found[0]
 
     def runs(self, where: RunFilter, *, limit: int | None = None) -> list[Run]:
@@ -176,22 +182,28 @@ class Store:
         return [TrendPoint(run_id, time, Headline(*rest)) for run_id, time, *rest in rows[::-1]]
 
     def previous(
-        self, kind: str, dataset: str, judges: Sequence[str], *, passing: bool
+        self, where: RunFilter, dataset: str, dataset_hash: str, judges: Sequence[str]
     ) -> Run | None:
         """The latest run with this dataset's name and one of these judges, or else with either."""
-        condition, parameters = RunFilter(kind, "pass" if passing else None).sql()
-        if passing:
-            # Data that has failed a gate must not become the baseline by passing without one.
+        condition, parameters = where.sql()
+        others: list[tuple[str, list[str]]] = [("true", [])]
+        if where.verdict and not where.check:
+            # Outside a check, any audit may have passed with no baseline. That must clear neither
+            # data that has failed before it, nor the very data that is now being gated.
             condition += """ AND NOT EXISTS (SELECT 1 FROM runs AS failed
-                WHERE failed.dataset_hash = runs.dataset_hash AND failed.verdict = 'fail')"""
+                WHERE failed.dataset_hash = runs.dataset_hash AND failed.verdict = 'fail'
+                    AND failed.created_at < runs.created_at)"""
+            others.insert(0, ("dataset_hash <> ?", [dataset_hash]))
         same_judge = f"judge IN ({marks(judges)})" if judges else "judge IS NULL"
-        judged = f"EXISTS (SELECT 1 FROM run_groups WHERE run_id = runs.id AND {same_judge})"
-        for likeness, values in (
+        judged = f"runs.id IN (SELECT run_id FROM run_groups WHERE {same_judge})"
+        likenesses = [
             (f"dataset = ? AND {judged}", [dataset, *judges]),
-            (judged, judges),
+            (judged, [*judges]),
             ("dataset = ?", [dataset]),
-        ):
-            if found := self._runs(f"{condition} AND {likeness}", [*parameters, *values], limit=1):
+        ]
+        for (other, hashes), (alike, names) in product(others, likenesses):
+            query, values = f"{condition} AND {other} AND {alike}", [*parameters, *hashes, *names]
+            if found := self._runs(query, values, limit=1):
                 return found[0]
         return None
 
