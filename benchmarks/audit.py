@@ -2,7 +2,7 @@
 
     python benchmarks/audit.py [targets] [shapes] [memory] [small]
 
-With no argument it runs them all, which takes about 15 minutes and 8 GB of disk. Linux only.
+With no argument it runs them all, which takes about 20 minutes and 9 GB of disk. Linux only.
 """
 
 import sys
@@ -27,12 +27,7 @@ def beside_pandas(logs: dict[str, Path], rounds: int) -> None:
     for name, path in logs.items():
         commands = [CALIBRANT, "audit", path.resolve()], [sys.executable, PEER, path.resolve()]
         ours, theirs = processes(*commands, rounds=rounds)
-        print(
-            f"| {name} | {ours.seconds:.2f} s | {theirs.seconds:.2f} s "
-            f"| {theirs.seconds / ours.seconds:.1f} "
-            f"| {ours.megabytes:,.0f} MB | {theirs.megabytes:,.0f} MB |",
-            flush=True,
-        )
+        print(ours.beside(theirs, name), flush=True)
 
 
 def targets() -> None:

@@ -26,6 +26,14 @@ class Cost:
     seconds: float
     megabytes: float
 
+    def beside(self, theirs: "Cost", name: str) -> str:
+        """A row of a Markdown table."""
+        return (
+            f"| {name} | {self.seconds:.2f} s | {theirs.seconds:.2f} s "
+            f"| {theirs.seconds / self.seconds:.1f} "
+            f"| {self.megabytes:,.0f} MB | {theirs.megabytes:,.0f} MB |"
+        )
+
 
 def processes(*commands: list[object], rounds: int) -> list[Cost]:
     """The median time and the highest peak memory of each command."""

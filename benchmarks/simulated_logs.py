@@ -24,7 +24,7 @@ def log(
     path = FOLDER / name
     if not path.exists():
         FOLDER.mkdir(exist_ok=True)
-        uniform = "(md5_number_upper(i || '{}') + 0.5) / 2 ** 64"
+        uniform = "(hash(i || '{}')::DOUBLE + 0.5) / 2 ** 64"
         partial = path.with_stem("partial")
         duckdb.sql(f"""COPY (
             SELECT {leading} 'judge-' || hash(i) % {judges} AS judge_id, {shown} AS confidence,
