@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import IO
 
 from calibrant.confidence.applying import AppliedMap, apply_to
-from calibrant.confidence.routing import ConfidenceMap, load_map
+from calibrant.confidence.routing import ROUTES, ConfidenceMap, load_map
 from calibrant.inputs.layout import Columns
 from calibrant.inputs.rewriting import NewRows
 from calibrant.inputs.scale import parse_scale
@@ -44,9 +44,9 @@ def apply_map(
         )
         if isinstance(output, str | os.PathLike):
             with replacing(Path(output)) as draft:
-                rows.write(corrected, routes, draft, Path(output).suffix.lower())
+                rows.write(corrected, routes, ROUTES, draft, Path(output).suffix.lower())
         else:
-            rows.write(corrected, routes, copy := workspace.fresh_path(), rows.usual_suffix)
+            rows.write(corrected, routes, ROUTES, copy := workspace.fresh_path(), rows.usual_suffix)
             with copy.open("rb") as file:
                 shutil.copyfileobj(file, output)
     return summary

@@ -52,6 +52,10 @@ def audit(
     """
     protect_inputs([output, settings["save_baseline"]], [*files, settings["labels"]])
     protect_inputs([output], [settings["baseline"]])
+    if settings["record"]:
+        from calibrant.digests import start_early
+
+        start_early(files)
     with reading_progress() as progress:
         report = calibrant.audit(files, progress=progress, **settings)
     deliver(report, format, output, details=details)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from calibrant.confidence.routing import ConfidenceMap
+from calibrant.confidence.routing import ROUTES, ConfidenceMap
 from calibrant.errors import CalibrantError
 from calibrant.inputs import limits
 from calibrant.inputs.rewriting import NewRows
@@ -27,15 +27,13 @@ class AppliedMap:
 def apply_to(
     saved: ConfidenceMap, rows: NewRows, scale: Scale | None
 ) -> tuple[Floats, np.ndarray, AppliedMap]:
-    """Each row's corrected confidence and route, and a summary."""
-    corrected, routes = (
-        np.full(len(rows.number), np.nan),
-        np.full(len(rows.number), "escalate", object),
-    )
-    reasons = np.empty(len(corrected), object)
+    """Each row's corrected confidence and index into `ROUTES`, and a summary."""
+    corrected, routes = np.full(len(rows.number), np.nan), np.zeros(len(rows.number), np.int8)
+    reasons: dict[int, str] = {}
     for key, members in rows.groups():
         if (group := saved.group(key)) is None:
-            reasons[members] = f"the map has no group for {group_name(key) if key else 'no judge'}"
+            reason = f"the map has no group for {group_name(key) if key else 'no judge'}"
+            reasons |= dict.fromkeys(members[: limits.LISTED_ISSUES].tolist(), reason)
             continue
         if scale:
             group = replace(group, scale=(scale.low, scale.high))
@@ -44,17 +42,16 @@ def apply_to(
         number = rows.number[members]
         as_percentage = replace(group, scale=(0, 100)).to_unit(number)
         unit = np.where(rows.has_percent_sign[members], as_percentage, group.to_unit(number))
-        corrected[members], routes[members] = group.map(unit), group.routes(unit)
-        reasons[members] = "the confidence is not a number from {:g} to {:g}".format(*group.scale)
+        corrected[members], routes[members] = group.map(unit), group.route_indices(unit)
+        reason = f"the confidence is not a number from {Scale(*group.scale)}"
+        reasons |= dict.fromkeys(members[np.isnan(unit)][: limits.LISTED_ISSUES].tolist(), reason)
 
-    unmapped = np.flatnonzero(np.isnan(corrected))
-    listed = {int(index): str(reasons[index]) for index in unmapped[: limits.LISTED_ISSUES]}
-    counts = Counter(routes.tolist())
+    counts = np.bincount(routes, minlength=len(ROUTES))
     summary = AppliedMap(
         rows=len(routes),
-        routes={route: counts[route] for route in ("accept", "review", "escalate")},
-        unmapped_rows=len(unmapped),
-        data_quality_issues=rows.issues(listed),
+        routes=dict(zip(ROUTES[::-1], counts[::-1].tolist(), strict=True)),
+        unmapped_rows=int(np.isnan(corrected).sum()),
+        data_quality_issues=rows.issues(dict(sorted(reasons.items())[: limits.LISTED_ISSUES])),
     )
     return corrected, routes, summary
 

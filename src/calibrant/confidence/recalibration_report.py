@@ -8,7 +8,7 @@ from typing import ClassVar, Self
 import numpy as np
 
 from calibrant.confidence.recalibration import METHOD_NAMES, GroupRecalibration, recalibrate_group
-from calibrant.confidence.routing import ConfidenceMap, GroupMap
+from calibrant.confidence.routing import ROUTES, ConfidenceMap, GroupMap
 from calibrant.confidence.settings import AuditSettings
 from calibrant.inputs.predictions import Part, PredictionLog
 from calibrant.inputs.table import DataIssue
@@ -180,7 +180,9 @@ def _before_and_after(result: HeldOut) -> Table:
 
 
 def _examples(fitted: GroupMap) -> Table:
-    found = zip(_EXAMPLES, fitted.map(_EXAMPLES), fitted.routes(_EXAMPLES), strict=True)
+    found = zip(
+        _EXAMPLES, fitted.map(_EXAMPLES), ROUTES[fitted.route_indices(_EXAMPLES)], strict=True
+    )
     columns = [Column("stated", "number"), Column("corrected", "number"), Column("route")]
     return Table("The map", columns, [(f"{p:.2f}", decimal(q), route) for p, q, route in found])
 

@@ -8,7 +8,7 @@ from dataclasses import asdict, dataclass
 from functools import lru_cache
 from numbers import Real
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
@@ -23,7 +23,7 @@ _FLOAT_NOISE = 1e-7
 # A judge of None, as from `row.get("judge")`, is an unknown judge and not an omitted one.
 _UNSAID = object()
 
-Route = Literal["accept", "review", "escalate"]
+ROUTES = np.array(["escalate", "review", "accept"], dtype=object)
 
 
 @dataclass(frozen=True)
@@ -44,12 +44,17 @@ class GroupMap:
     def to_unit(self, stated: Any) -> Any:
         """From the judge's scale to 0 to 1, as the log was read; NaN for what is off the scale."""
         low, high = self.scale
-        unit = stated if (low, high) == (0, 1) else np.round((stated - low) / (high - low), 14)
+        unit = (
+            stated
+            if (low, high) == (0, 1)
+            else np.rint((stated - low) / (high - low) * 1e14) / 1e14
+        )
         return np.where(abs(unit - 0.5) < 0.5 + _FLOAT_NOISE, np.minimum(abs(unit), 1), math.nan)
 
-    def routes(self, unit: Any) -> Any:
+    def route_indices(self, unit: Any) -> Any:
+        """Into `ROUTES`. NaN reaches neither threshold."""
         accept = math.inf if self.accept_threshold is None else self.accept_threshold
-        return _ROUTES[np.add(unit >= self.escalate_below, unit >= accept, dtype=np.intp)]
+        return np.add(unit >= self.escalate_below, unit >= accept, dtype=np.int8)
 
     def is_sound(self) -> bool:
         top = 1 if self.accept_threshold is None else self.accept_threshold
@@ -59,9 +64,6 @@ class GroupMap:
             and 0 <= self.escalate_below <= top <= 1
             and -math.inf < low < high < math.inf
         )
-
-
-_ROUTES = np.array(["escalate", "review", "accept"], dtype=object)
 
 
 class ConfidenceMap:
@@ -96,11 +98,9 @@ class ConfidenceMap:
     def route(self, confidence: Any, judge: object = _UNSAID, **key: object) -> Any:
         """`"accept"`, `"review"` or `"escalate"`, from the confidence as it was stated."""
         group, stated = self._find(judge, **key), _numbers(confidence)
-        return (
-            group.routes(group.to_unit(stated))
-            if group
-            else _ROUTES[np.zeros_like(stated, np.intp)]
-        )
+        if group is None:
+            return ROUTES[np.zeros_like(stated, np.int8)]
+        return ROUTES[group.route_indices(group.to_unit(stated))]
 
     def group(self, key: Key) -> GroupMap | None:
         """The group of a row in a log. Versions that the map was not split by play no part."""

@@ -2,17 +2,16 @@
 
 import hashlib
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
-from threading import Event
 from typing import Literal
 
+from calibrant.digests import digest
 from calibrant.inputs import limits
 from calibrant.inputs.table import Table
-from calibrant.inputs.workspace import Workspace
 
 IN_MEMORY = "(in memory)"
+_HASHED_AT_ONCE = 2
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,38 +41,19 @@ class Dataset:
         )
 
 
-def start_fingerprint(
-    tables: Sequence[Table], labels: Table | None, workspace: Workspace
-) -> Callable[[], Dataset]:
-    """Hash in the background while the log is scanned. Call the result to collect."""
+def start_fingerprint(tables: Sequence[Table], labels: Table | None) -> Callable[[], Dataset]:
+    """Begin hashing, so that it overlaps the scan. Call the result to collect."""
     opened = [*tables, *filter(None, [labels])]
     paths = [table.as_file() for table in opened]
     keep = sum(path.stat().st_size for path in paths) <= limits.KEPT_INPUT_BYTES
-    abandoned = Event()
+    pending = {} if keep else {path: digest(path) for path in paths[:_HASHED_AT_ONCE]}
 
-    def fingerprint() -> Dataset:
-        return Dataset(
-            tuple(
-                DatasetFile(
-                    "labels" if table is labels else "input",
-                    table.name or IN_MEMORY,
-                    *_digest(path, abandoned, keep=keep),
-                )
-                for table, path in zip(opened, paths, strict=True)
-            )
-        )
-
-    pending = workspace.enter_context(ThreadPoolExecutor(1)).submit(fingerprint)
-    workspace.callback(abandoned.set)
-    return pending.result
-
-
-def _digest(path: Path, abandoned: Event, *, keep: bool) -> tuple[str, int, bytes | None]:
-    if keep:
+    def described(table: Table, path: Path) -> DatasetFile:
+        role: Literal["input", "labels"] = "labels" if table is labels else "input"
+        name = table.name or IN_MEMORY
+        if not keep:
+            return DatasetFile(role, name, *(pending.get(path) or digest(path)).result(), None)
         content = path.read_bytes()
-        return hashlib.sha256(content).hexdigest(), len(content), content
-    digest, block = hashlib.sha256(), memoryview(bytearray(4 * limits.MEGABYTE))
-    with path.open("rb", buffering=0) as file:
-        while (size := file.readinto(block)) and not abandoned.is_set():
-            digest.update(block[:size])
-        return digest.hexdigest(), file.tell(), None
+        return DatasetFile(role, name, hashlib.sha256(content).hexdigest(), len(content), content)
+
+    return lambda: Dataset(tuple(map(described, opened, paths)))

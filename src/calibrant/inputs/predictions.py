@@ -101,7 +101,7 @@ class PredictionReader:
         query = replace(_row_query(source, options, workspace), folds=folds)
         if fingerprint:
             self.dataset = start_fingerprint(
-                query.tables, query.labels.table if query.labels else None, workspace
+                query.tables, query.labels.table if query.labels else None
             )
         self._scan = settled_scan(query, options.scale, workspace)
         self._malformed = [issue for table in query.tables for issue in table.malformed()]

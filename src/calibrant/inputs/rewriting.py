@@ -1,6 +1,6 @@
 """Reading a log that needs no labels, and writing it out again with two more columns."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 import numpy as np
@@ -23,7 +23,6 @@ _WRITTEN_AS = {
     ".jsonl": "FORMAT json",
     ".parquet": "FORMAT parquet",
 }
-_ADDED = f"(SELECT if(isnan(p), NULL, p) AS {CORRECTED}, route::VARCHAR AS {ROUTE} FROM added)"
 
 
 class NewRows:
@@ -91,7 +90,9 @@ class NewRows:
             for at, reason in positions.items()
         )
 
-    def write(self, corrected: Floats, routes: np.ndarray, target: Path, suffix: str) -> None:
+    def write(
+        self, corrected: Floats, routes: np.ndarray, names: Iterable[str], target: Path, suffix: str
+    ) -> None:
         allowed = [".jsonl"] if isinstance(self._table, JsonTable) else list(_WRITTEN_AS)
         if suffix not in allowed:
             raise CalibrantError(
@@ -111,7 +112,9 @@ class NewRows:
             options = "FORMAT csv, HEADER false, QUOTE '', ESCAPE '', DELIMITER '\x01'"
         elif suffix in (".csv", ".tsv"):
             whole = self._without_formulas(whole)
-        query = f"SELECT {fields} FROM ({whole}) POSITIONAL JOIN {_ADDED}"
+        columns = f"""if(isnan(p), NULL, p) AS {CORRECTED},
+            [{", ".join(map(literal, names))}][route + 1] AS {ROUTE}"""
+        query = f"SELECT {fields} FROM ({whole}) POSITIONAL JOIN (SELECT {columns} FROM added)"
         self._workspace.run(
             f"COPY ({query}) TO {literal(str(target.absolute()))} ({options}, USE_TMP_FILE false)"
         )
@@ -122,8 +125,8 @@ class NewRows:
         for name in self._workspace.connection.sql(rows).columns:
             cell = f"{identifier(name)}::VARCHAR"
             # Ids, handles and numbers such as -ab, @bob and +44 20 are no formulas, and are kept.
-            is_formula = f"""regexp_matches({cell}, '^\\s*[=+@-].')
-                AND NOT regexp_full_match({cell}, '\\s*[+@-]([\\w .,%-]*|[\\d.]+[eE][+]\\d+)')"""
+            is_formula = f"""left(ltrim({cell}), 1) IN ('=', '+', '@', '-', chr(9), chr(13))
+                AND NOT regexp_full_match({cell}, '\\s*[+@-]?([\\w .,%-]*|[\\d.]+[eE][+]\\d+)')"""
             title = f"'{name}" if name.startswith(("=", "+", "-", "@")) else name
             fields.append(f"if({is_formula}, '''' || {cell}, {cell}) AS {identifier(title)}")
         return f"SELECT {', '.join(fields)} FROM ({rows})"

@@ -24,6 +24,14 @@ _ID_PREFIX = re.compile("[0-9a-f]{4,}")
 _IDS_A_QUERY = 5000
 
 
+def _limited(limit: int | None) -> str:
+    return "" if limit is None else f"LIMIT {limit:d}"
+
+
+def _has(table: str, condition: str) -> str:
+    return f"EXISTS (SELECT 1 FROM {table} AS own WHERE own.run_id = runs.id AND own.{condition})"
+
+
 @dataclass(frozen=True, slots=True)
 class RunFilter:
     """A run must match every field that is set."""
@@ -42,10 +50,10 @@ class RunFilter:
         conditions = {
             "runs.kind = ?": self.kind,
             "runs.verdict = ?": self.verdict,
-            "runs.id IN (SELECT run_id FROM run_groups WHERE judge = ?)": self.judge,
+            _has("run_groups", "judge = ?"): self.judge,
             "runs.dataset = ?": self.dataset,
             "runs.check_name = ?": self.check,
-            "runs.id IN (SELECT run_id FROM run_tags WHERE tag = ?)": self.tag,
+            _has("run_tags", "tag = ?"): self.tag,
             f"substr(runs.git_commit, 1, {len(self.commit or '')}) = ?": self.commit,
             f"{clock}.created_at >= ?": self.since and timestamp(self.since),
             f"{clock}.created_at < ?": self.before and timestamp(self.before),
@@ -88,7 +96,11 @@ class Store:
         values = {name: getattr(run, name) for name in _RUN_COLUMNS}
         values["settings"] = json.dumps(run.settings)
         database.insert("runs", _RUN_COLUMNS, [list(values.values())])
-        database.insert("run_tags", ["run_id", "tag"], [(run.id, tag) for tag in set(run.tags)])
+        database.insert(
+            "run_tags",
+            ["run_id", "tag", "created_at"],
+            [(run.id, tag, run.created_at) for tag in set(run.tags)],
+        )
         headline, attached = attrgetter(*_HEADLINE_COLUMNS), attrgetter(*_ATTACHMENT_COLUMNS)
         database.insert(
             "run_groups",
@@ -163,7 +175,16 @@ class Store:
 
     def runs(self, where: RunFilter, *, limit: int | None = None) -> list[Run]:
         """Newest first."""
-        return self._runs(*where.sql(), limit=limit)
+        if where.judge is None and where.tag is None:
+            return self._runs(*where.sql(), limit=limit)
+        # Walking the judge's or tag's own index is quick whether few runs have it or all do.
+        table, column = ("run_tags", "tag") if where.judge is None else ("run_groups", "judge")
+        condition, parameters = where.sql(clock=table)
+        latest = f"""SELECT run_id FROM {table} CROSS JOIN runs
+            WHERE {column} = ? AND runs.id = run_id AND {condition}
+            GROUP BY {table}.created_at, run_id
+            ORDER BY {table}.created_at DESC, run_id DESC {_limited(limit)}"""
+        return self._runs(f"id IN ({latest})", [getattr(where, column), *parameters], limit=limit)
 
     def trend(self, judge: str | None, where: RunFilter, *, limit: int) -> list[TrendPoint]:
         """The latest `limit` headlines of one judge, or of all, oldest first."""
@@ -175,7 +196,7 @@ class Store:
             f"""SELECT run_id, runs.created_at, run_groups.{", run_groups.".join(_HEADLINE_COLUMNS)}
             FROM {clock} CROSS JOIN {"run_groups" if judge is None else "runs"}
             WHERE runs.id = run_id AND {condition}
-            ORDER BY {clock}.created_at DESC, position DESC LIMIT ?""",
+            ORDER BY {clock}.created_at DESC, run_id DESC, position DESC LIMIT ?""",
             *parameters,
             limit,
         )
@@ -195,7 +216,7 @@ class Store:
                     AND failed.created_at < runs.created_at)"""
             others.insert(0, ("dataset_hash <> ?", [dataset_hash]))
         same_judge = f"judge IN ({marks(judges)})" if judges else "judge IS NULL"
-        judged = f"runs.id IN (SELECT run_id FROM run_groups WHERE {same_judge})"
+        judged = _has("run_groups", same_judge)
         likenesses = [
             (f"dataset = ? AND {judged}", [dataset, *judges]),
             (judged, [*judges]),
@@ -234,7 +255,7 @@ class Store:
     ) -> list[Run]:
         rows = self._database.rows(
             f"""SELECT {", ".join(_RUN_COLUMNS)} FROM runs WHERE {condition}
-            ORDER BY created_at DESC {"" if limit is None else f"LIMIT {limit:d}"}""",
+            ORDER BY created_at DESC {_limited(limit)}""",
             *parameters,
         )
         ids = [row[0] for row in rows]

@@ -18,7 +18,7 @@ CREATE INDEX runs_by_check ON runs (check_name, created_at);
 CREATE INDEX runs_by_dataset ON runs (dataset, created_at);
 CREATE INDEX runs_by_hash ON runs (dataset_hash);
 
--- The run's time is repeated here so that a judge's trend is one index scan.
+-- The run's time is repeated here and with its tags, so that the latest of each is an index scan.
 CREATE TABLE run_groups (
     run_id TEXT NOT NULL REFERENCES runs ON DELETE CASCADE,
     position INTEGER NOT NULL,
@@ -39,14 +39,15 @@ CREATE TABLE run_groups (
     accept_threshold DOUBLE PRECISION,
     PRIMARY KEY (run_id, position)
 );
-CREATE INDEX run_groups_by_judge ON run_groups (judge, created_at);
+CREATE INDEX run_groups_by_judge ON run_groups (judge, created_at, run_id);
 
 CREATE TABLE run_tags (
     run_id TEXT NOT NULL REFERENCES runs ON DELETE CASCADE,
     tag TEXT NOT NULL,
+    created_at TEXT NOT NULL,
     PRIMARY KEY (run_id, tag)
 );
-CREATE INDEX run_tags_by_tag ON run_tags (tag);
+CREATE INDEX run_tags_by_tag ON run_tags (tag, created_at, run_id);
 
 -- Content is zlib-compressed, under the SHA-256 of what it unpacks to.
 CREATE TABLE blobs (
