@@ -223,6 +223,11 @@ def test_stability_across_files(by):
     assert "varies beyond noise; worst is 3.csv" in str(calibrant.audit("*.csv", by=by))
 
 
+def test_stability_across_seeds_that_follow_one_another_in_a_long_log():
+    [found] = calibrant.audit(table(300_000) | {"seed": np.arange(300_000) // 100_000}).stability
+    assert [repeat.n for repeat in found.repeats] == [100_000] * 3
+
+
 def test_stability_across_seeds():
     rows = [row | {"seed": seed} for seed in (7, 8) for row in records(300, seed=seed)]
     [found] = calibrant.audit(rows).stability

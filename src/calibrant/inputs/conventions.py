@@ -23,12 +23,13 @@ def conventions_shown(scan: Scan, given_scale: Scale | None) -> Conventions:
     scales = {} if given_scale else _scales(scan.kinds)
     known = {voice: scale or UNIT for voice, scale in scales.items()}
     usual = given_scale or next(iter(Counter(known.values()).most_common(1)), (UNIT,))[0]
+    fewest_seeds = 1 if scan.is_trial else 2
     return Conventions(
         scale=usual,
         other_scales={voice: scale for voice, scale in known.items() if scale != usual},
         day_first=any(kind.date_order == DAY_FIRST for kind in scan.kinds),
         items_repeat=scan.conventions.items_repeat or scan.finds_repeats(),
-        by_seed=scan.conventions.by_seed and 1 < scan.seeds() <= _MOST_SEEDS,
+        by_seed=scan.conventions.by_seed and fewest_seeds <= scan.seeds() <= _MOST_SEEDS,
     )
 
 

@@ -8,7 +8,8 @@ from calibrant.inputs.conventions import are_decisions
 from calibrant.inputs.problems import find_places
 from calibrant.inputs.rows import Form, Problem
 from calibrant.inputs.scale import UNIT, Scale
-from calibrant.inputs.scan import WORST_ROWS, Kind, Scan
+from calibrant.inputs.scan import Kind, Scan
+from calibrant.inputs.sums import WORST_ROWS
 from calibrant.inputs.tallies import tallies
 from calibrant.inputs.values import UNLABELLED
 from calibrant.keys import folded, judge_of, tidied

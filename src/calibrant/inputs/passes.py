@@ -6,7 +6,8 @@ from calibrant.inputs import limits
 from calibrant.inputs.conventions import conventions_shown
 from calibrant.inputs.rows import Conventions, RowQuery
 from calibrant.inputs.scale import UNIT, Scale
-from calibrant.inputs.scan import WORST_ROWS, Scan
+from calibrant.inputs.scan import Scan
+from calibrant.inputs.sums import WORST_ROWS
 from calibrant.inputs.workspace import Workspace
 from calibrant.stats.parallel import load_scipy_meanwhile
 
@@ -16,7 +17,9 @@ _TRIAL_ROWS = 2 * limits.GROUPS
 
 
 def settled_scan(query: RowQuery, scale: Scale | None, workspace: Workspace) -> Scan:
-    conventions = Conventions(scale=scale or UNIT, by_seed=query.layout.has("seed"))
+    conventions = Conventions(
+        scale=scale or UNIT, by_seed=query.layout.has("seed") and not query.folds
+    )
     trial = None
     if query.estimated_rows > LONG_LOG and not query.labels:
         trial = Scan(query, conventions, workspace, numbered=True, first=_TRIAL_ROWS)

@@ -10,34 +10,18 @@ import numpy as np
 from calibrant.errors import CalibrantError
 from calibrant.inputs import limits, values
 from calibrant.inputs.rows import Conventions, Problem, RowQuery
-from calibrant.inputs.values import RIGHT, WRONG
+from calibrant.inputs.sums import LABELLED, PLACED, WORST_ROWS, sums_query
+from calibrant.inputs.values import RIGHT
 from calibrant.inputs.workspace import Workspace
 from calibrant.stats.estimate import Floats
 
-WORST_ROWS = 10
 # Past this many rows, continuous confidences go on a grid so that memory stays bounded.
 EXACT_ROWS = 6_000_000
 # Past this many rows, a sample of the items shows whether any repeat.
 _ITEMS_SAMPLED = 500_000
+# Past this many rows, a run keeps no rows for pairing.
 PAIRED_ROWS = 200_000
 _GROUPS_BOUNDED = 32
-# Grouping by one packed number is much faster than by seven. Each has its shift and width in bits.
-_TRAITS = {
-    "problem": (0, 4),
-    "outcome": (4, 2),
-    "form": (6, 2),
-    "band": (8, 3),
-    "date_order": (11, 2),
-    "source": (13, 11),
-    "repeats": (24, 38),
-}
-
-_USABLE = f"problem = {Problem.NONE}"
-_PLACED = f"problem IN ({Problem.NONE}, {Problem.BAD_OUTCOME})"
-_LABELLED = f"{_USABLE} AND outcome IN ({RIGHT}, {WRONG})"
-_IS_ROUND = "floor(p * 1e4 + 0.5) / 1e4 = p"
-# Steps of 0.0001, and three significant digits of the distance to 0 or 1 where that is finer.
-_GRID_STEP = "least(1e-4, 10 ** (floor(log10(least(p, 1 - p))) - 2))"
 
 
 class Kind(NamedTuple):
@@ -66,7 +50,7 @@ class Example(NamedTuple):
 
 
 class Scan:
-    """Stated confidences take one table row each. Others are kept whole in lists, or gridded."""
+    """Making one runs the pass. Its methods then ask the table of sums."""
 
     def __init__(
         self,
@@ -81,7 +65,7 @@ class Scan:
         """Read the `first` rows, or all. A `trial` shows which rows can be among the worst."""
         self.query, self.conventions, self._workspace = query, conventions, workspace
         self._table = workspace.fresh_name("sums")
-        size = first or query.estimated_rows
+        self.is_trial, size = first is not None, first or query.estimated_rows
         self._gridded = size > EXACT_ROWS
         self._sampling = 1 << max(0, (size - 1) // _ITEMS_SAMPLED).bit_length()
         self._keys = query.layout.key_parts
@@ -92,8 +76,15 @@ class Scan:
 
         rows = query.typed(conventions, numbered=numbered, first=first)
         rows = self._with_repeats(f"SELECT *, hash({query.item or 0}) AS item_hash FROM ({rows})")
-        contender = trial._could_be_worse() if trial else "true"
-        workspace.run(f"CREATE TEMP TABLE {self._table} AS {self._sums(rows, contender)}")
+        sums = sums_query(
+            query,
+            rows,
+            gridded=self._gridded,
+            sampling=0 if conventions.items_repeat else self._sampling,
+            part=self._part,
+            contender=trial._could_be_worse() if trial else "true",
+        )
+        workspace.run(f"CREATE TEMP TABLE {self._table} AS {sums}")
 
     def discard(self) -> None:
         self._workspace.run(f"DROP TABLE {self._table}")
@@ -120,7 +111,7 @@ class Scan:
     def parts(self) -> list[tuple[int, int, str]]:
         """Each part's hash, group and name."""
         found = self._workspace.rows(f"""SELECT DISTINCT {self._of_part}, {self._group}, part
-            FROM {self._table} WHERE {_PLACED} ORDER BY part""")
+            FROM {self._table} WHERE {PLACED} ORDER BY part""")
         if self.parted_by == "file":
             return [(part, group, self.query.tables[at].label) for part, group, at in found]
         return [(part, group, str(name)) for part, group, name in found]
@@ -135,7 +126,7 @@ class Scan:
         found = self._workspace.arrays(f"""
             SELECT {self._group} AS group, md5_number_lower({item}) AS id, p,
                 outcome = {RIGHT} AS correct
-            FROM ({query.typed(self.conventions, numbered=False)}) WHERE {_LABELLED}""")
+            FROM ({query.typed(self.conventions, numbered=False)}) WHERE {LABELLED}""")
         return found if len(found["id"]) else None
 
     def _could_be_worse(self) -> str:
@@ -157,42 +148,10 @@ class Scan:
         item = f"hash({self._judge}, item_hash)"
         self._workspace.run(f"""CREATE OR REPLACE TEMP TABLE repeated AS
             SELECT {item} AS shared_item, sum(n)::BIGINT AS size FROM ({rows})
-            WHERE if({_LABELLED}, {self.query.item} IS NOT NULL, false)
+            WHERE if({LABELLED}, {self.query.item} IS NOT NULL, false)
             GROUP BY shared_item HAVING size > 1""")
         return f"""SELECT *, coalesce(size, 1) AS repeats
             FROM ({rows}) LEFT JOIN repeated ON shared_item = {item}"""
-
-    def _sums(self, rows: str, contender: str) -> str:
-        query, has = self.query, self.query.layout.has
-        if self._gridded:
-            spot = f"if({_IS_ROUND}, p, (floor(p / {_GRID_STEP}) + 0.5) * {_GRID_STEP})"
-        else:
-            spot = "p" if query.weighted else f"if({_IS_ROUND}, p, NULL)"
-        spelling = "NULL" if has("prediction") or query.correct_is_count else values.text("correct")
-        sampled = f"{query.item} IS NOT NULL AND item_hash & {self._sampling - 1} = 0"
-        if not query.item or self.conventions.items_repeat:
-            sampled = "false"
-        weights = "rows AS weight, rows AS square, 0.0::DOUBLE AS unreachable"
-        if has("label_probability"):
-            weights = """coalesce(sum(n / chance) FILTER (labelled), 0) AS weight,
-                coalesce(sum(n / chance / chance) FILTER (labelled), 0) AS square,
-                coalesce(sum(n) FILTER (chance = 0), 0)::DOUBLE AS unreachable"""
-        groups = ", ".join([*self._keys, "traits", "spot", "spelling", "part"])
-        return f"""SELECT *, {_unpacked("traits")} FROM (
-            SELECT {groups},
-                {"sum(coalesce(n, 1))" if has("count") else "count(*)"}::DOUBLE AS rows, {weights},
-                {"min(p)" if self._gridded else "spot"} AS least,
-                count({query.item or "NULL"}) AS rows_with_item,
-                list(p) FILTER (placed AND spot IS NULL) AS exact,
-                list(item_hash) FILTER (labelled AND {sampled}) AS items,
-                min((-p, id, source, position), {WORST_ROWS}) FILTER (contender) AS worst
-            FROM (
-                SELECT *, {_PLACED} AS placed, {_LABELLED} AS labelled, {_packed()} AS traits,
-                    if({_PLACED}, {spot}, NULL) AS spot,
-                    if({_LABELLED}, {spelling}, NULL) AS spelling, {self._part} AS part,
-                    if({_USABLE} AND outcome = {WRONG}, {contender}, false) AS contender
-                FROM ({rows}) {"WHERE n IS DISTINCT FROM 0" if has("count") else ""})
-            GROUP BY {groups})"""
 
     @cached_property
     def kinds(self) -> list[Kind]:
@@ -224,7 +183,7 @@ class Scan:
             return False
         # One item with very many rows may have escaped the sample, but leaves it short.
         [(rows,)] = self._workspace.rows(
-            f"SELECT coalesce(sum(rows_with_item), 0) FROM {self._table} WHERE {_LABELLED}"
+            f"SELECT coalesce(sum(rows_with_item), 0) FROM {self._table} WHERE {LABELLED}"
         )
         expected = rows / self._sampling
         return bool(expected - len(sample) > 5 * expected**0.5)
@@ -267,15 +226,3 @@ class Scan:
                 GROUP BY "group")
             ORDER BY example""")
         return list(map(Example._make, found))
-
-
-def _packed() -> str:
-    fields = (f"({name}::BIGINT << {shift})" for name, (shift, _) in _TRAITS.items())
-    return " | ".join(fields)
-
-
-def _unpacked(traits: str) -> str:
-    return ", ".join(
-        f"({traits} >> {shift}) & {(1 << bits) - 1} AS {name}"
-        for name, (shift, bits) in _TRAITS.items()
-    )

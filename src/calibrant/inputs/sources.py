@@ -14,7 +14,7 @@ from typing import IO, Any
 from calibrant.errors import CalibrantError
 from calibrant.inputs import limits
 from calibrant.inputs.delimited import DelimitedTable
-from calibrant.inputs.json_records import open_json
+from calibrant.inputs.json_layouts import open_json
 from calibrant.inputs.table import Table
 from calibrant.inputs.text import as_text
 from calibrant.inputs.typed import open_frame, open_parquet

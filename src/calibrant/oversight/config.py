@@ -20,6 +20,11 @@ USUAL_REPORTS = ("calibrant-reports/junit.xml", "calibrant-reports/summary.md")
 class _Strict(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True, frozen=True)
 
+    @field_validator("risk", "kind", mode="before", check_fields=False)
+    @classmethod
+    def _in_any_case(cls, value: object) -> object:
+        return value.lower() if isinstance(value, str) else value
+
 
 class AuditCheck(_Strict):
     """Each key is the `calibrant audit` option of that name. Those left out have its defaults."""

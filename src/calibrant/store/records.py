@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any, Literal, Self
 
-Role = Literal["report", "baseline", "input", "labels", "replies"]
+Role = Literal["report", "baseline", "input", "labels"]
 
 
 def timestamp(moment: datetime) -> str:
