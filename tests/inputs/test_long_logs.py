@@ -77,7 +77,7 @@ def test_exact_until_the_grid_is_needed(monkeypatch):
     "item", [pl.col("id") // 2, late("id", pl.lit(7), N // 20), late("id", pl.lit(8), N // 20)]
 )
 def test_repeats_show_in_a_sample_of_items(item, monkeypatch):
-    monkeypatch.setattr(scan, "_ITEMS_SAMPLED", N // 8)
+    monkeypatch.setattr(scan, "_ALL_ITEMS_ROWS", N // 2)
     rows = frame(continuous=False).drop("judge")
     assert calibrant.audit(rows).effective_n == N
     assert calibrant.audit(rows.with_columns(item_id=item)).effective_n <= N / 2

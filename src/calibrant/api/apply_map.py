@@ -49,4 +49,5 @@ def apply_map(
             rows.write(corrected, routes, ROUTES, copy := workspace.fresh_path(), rows.usual_suffix)
             with copy.open("rb") as file:
                 shutil.copyfileobj(file, output)
+            output.flush()
     return summary

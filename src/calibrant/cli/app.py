@@ -4,6 +4,7 @@ import gc
 import io
 import os
 import sys
+from contextlib import suppress
 
 import click
 
@@ -38,8 +39,11 @@ def main() -> None:
     # Imports and reports make many objects and little garbage.
     gc.set_threshold(1_000_000)
     status = run(sys.argv[1:])
-    gc.freeze()
-    sys.exit(status)
+    # Every file and connection is closed by now, and unloading the libraries takes a while.
+    with suppress(OSError):
+        sys.stdout.flush()
+        sys.stderr.flush()
+    os._exit(status)
 
 
 def run(arguments: list[str]) -> int:

@@ -8,6 +8,7 @@ import click
 import calibrant
 from calibrant.cli import options
 from calibrant.cli.output import deliver, exit_status, protect_inputs, reading_progress
+from calibrant.cli.start_up import use_idle_core
 
 
 @click.command(short_help="Can I trust this confidence, and from what value up?")
@@ -52,10 +53,7 @@ def audit(
     """
     protect_inputs([output, settings["save_baseline"]], [*files, settings["labels"]])
     protect_inputs([output], [settings["baseline"]])
-    if settings["record"]:
-        from calibrant.digests import start_early
-
-        start_early(files)
+    use_idle_core(files if settings["record"] else ())
     with reading_progress() as progress:
         report = calibrant.audit(files, progress=progress, **settings)
     deliver(report, format, output, details=details)

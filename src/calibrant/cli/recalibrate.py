@@ -9,6 +9,7 @@ import click
 import calibrant
 from calibrant.cli import options
 from calibrant.cli.output import deliver, exit_status, note, protect_inputs, reading_progress
+from calibrant.cli.start_up import use_idle_core
 
 _FOR_APPLYING = ("confidence", "scale", "sheet")
 _ISSUES_SHOWN = 5
@@ -49,6 +50,7 @@ def recalibrate(
         _refuse_fitting_options(files)
         _apply(saved, files[0], output, {name: settings[name] for name in _FOR_APPLYING})
         return 0
+    use_idle_core(files if settings["record"] else ())
     with reading_progress() as progress:
         report = calibrant.recalibrate(files, progress=progress, **settings)
     deliver(report, format, None, details=details)

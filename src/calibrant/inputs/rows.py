@@ -107,6 +107,9 @@ class RowQuery:
         """The cells, and beside them: `p`, `outcome`, `n`, `chance` and `problem`."""
         has = self.layout.has
         cells = self.joined_cells(numbered=numbered, first=first)
+        if has("prediction"):
+            guess, truth = values.as_class("prediction"), values.as_class("label")
+            cells = f"SELECT *, {guess} AS guess, {truth} AS truth FROM ({cells})"
         moment, order = "NULL", str(times.NO_ORDER)
         if self.since:
             moment = times.epoch_seconds("time", day_first=conventions.day_first)
@@ -137,7 +140,7 @@ class RowQuery:
             return f"""unnest(if({fits}, [{RIGHT}, {WRONG}], [{otherwise}])) AS outcome,
                 unnest(if({fits}, [{right}, {n} - {right}], [{n}])) AS n"""
         if self.layout.has("prediction"):
-            return f"{values.agreement('prediction', 'label')} AS outcome, {n} AS n"
+            return f"{values.agreement('guess', 'truth')} AS outcome, {n} AS n"
         outcome = values.outcome("correct") if self.layout.has("correct") else UNLABELLED
         return f"{outcome} AS outcome, {n} AS n"
 

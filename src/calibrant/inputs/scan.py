@@ -17,8 +17,8 @@ from calibrant.stats.estimate import Floats
 
 # Past this many rows, continuous confidences go on a grid so that memory stays bounded.
 EXACT_ROWS = 6_000_000
-# Past this many rows, a sample of the items shows whether any repeat.
-_ITEMS_SAMPLED = 500_000
+# Past this many rows, a sample of about this many items shows whether any repeat.
+_ALL_ITEMS_ROWS, _ITEMS_SAMPLED = 500_000, 100_000
 # Past this many rows, a run keeps no rows for pairing.
 PAIRED_ROWS = 200_000
 _GROUPS_BOUNDED = 32
@@ -67,7 +67,7 @@ class Scan:
         self._table = workspace.fresh_name("sums")
         self.is_trial, size = first is not None, first or query.estimated_rows
         self._gridded = size > EXACT_ROWS
-        self._sampling = 1 << max(0, (size - 1) // _ITEMS_SAMPLED).bit_length()
+        self._sampling = 1 << (size // _ITEMS_SAMPLED).bit_length() if size > _ALL_ITEMS_ROWS else 1
         self._keys = query.layout.key_parts
         self._group = f"hash({', '.join(['0', *self._keys])})"
         self._of_part = f"hash({self._group}, part)"

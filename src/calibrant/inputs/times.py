@@ -19,7 +19,8 @@ def date_order(cell: str) -> str:
         f"TRY_CAST(regexp_extract(trim({values.text(cell)}), '{_NUMBERED_DATE}', {part}) AS INT)"
         for part in (1, 2)
     )
-    return f"""CASE WHEN {first} IS NULL OR {first} = {second} THEN {NO_ORDER}
+    return f"""CASE WHEN {_is_iso(values.text(cell))} THEN {NO_ORDER}
+        WHEN {first} IS NULL OR {first} = {second} THEN {NO_ORDER}
         WHEN {first} > 12 THEN {DAY_FIRST} WHEN {second} > 12 THEN {MONTH_FIRST}
         ELSE {EITHER_ORDER} END"""
 
@@ -30,7 +31,7 @@ def epoch_seconds(cell: str, *, day_first: bool) -> str:
     # Seconds, or their thousandths, millionths or billionths; then held to 1989 to 2103.
     unix = f"{number} / 1000 ** floor((log10({number}) - 8) / 3)"
     slashed = f"regexp_replace({text}, '{_NUMBERED_DATE}', '\\1/\\2/\\3')"
-    return f"""CASE
+    spelled = f"""CASE
         WHEN {number} BETWEEN 20000 AND 80000 THEN ({number} - 25569) * 86400 -- spreadsheet days
         WHEN regexp_full_match({text}, '20\\d{{6}}(T?\\d{{4}}(\\d\\d)?)?')
             THEN epoch(try_strptime(rpad(replace({text}, 'T', ''), 14, '0'), '%Y%m%d%H%M%S'))
@@ -41,6 +42,14 @@ def epoch_seconds(cell: str, *, day_first: bool) -> str:
         WHEN regexp_matches({text}, '{_NUMBERED_DATE}')
             THEN {_parsed(slashed, f"{order}/%y", f"{order}/%Y")}
         ELSE {_parsed(text, *_NAMED_DATES)} END"""
+    plain = values.text(cell)
+    return (
+        f"coalesce(if({_is_iso(plain)}, epoch(TRY_CAST({plain} AS TIMESTAMPTZ)), NULL), {spelled})"
+    )
+
+
+def _is_iso(text: str) -> str:
+    return f"{text} LIKE '20__-__-__%'"
 
 
 def _parsed(text: str, *dates: str) -> str:

@@ -20,8 +20,7 @@ _FULL_WIDTH = "".join(chr(ord(character) + 0xFEE0) for character in "0123456789.
 
 def _among(expression: str, words: Iterable[str]) -> str:
     """DuckDB turns a long IN into a join that every row pays for, whatever branch it is in."""
-    pattern = "|".join(word.replace("?", "[?]").replace(".", "[.]") for word in words)
-    return f"regexp_full_match({expression}, {literal(pattern)})"
+    return f"list_contains([{', '.join(map(literal, words))}], {expression})"
 
 
 def text(cell: str) -> str:
@@ -73,7 +72,7 @@ def count(cell: str) -> str:
 
 def outcome(cell: str) -> str:
     """RIGHT, WRONG, UNLABELLED or UNREADABLE, from a cell that says whether a row was correct."""
-    usual = ("true", "false", "True", "False", "1", "0", "TRUE", "FALSE")
+    usual = ("true", "false", "True", "False", "1", "0", "TRUE", "FALSE", "yes", "no", "1.0", "0.0")
     cases = " ".join(f"WHEN '{s}' THEN {WRONG if i % 2 else RIGHT}" for i, s in enumerate(usual))
     spelling = f"rtrim({word(cell)}, '.')"
     return f"""CASE coalesce({text(cell)}, '') {cases} WHEN '' THEN {UNLABELLED} ELSE
@@ -91,14 +90,19 @@ def _without_point_zero(cell: str) -> str:
     return f"if(ends_with({cell}, '.0'), regexp_replace({cell}, '^(-?\\d+)\\.0$', '\\1'), {cell})"
 
 
+def as_class(cell: str) -> str:
+    """What `agreement` compares. 042 and 42 stay apart: they may be two codes."""
+    return f"nfc_normalize({word(cell)})"
+
+
 def agreement(prediction: str, label: str) -> str:
-    """The same four codes, from whether two cells say the same. 042 and 42 may be two codes."""
-    guess, truth = (_without_point_zero(word(cell)) for cell in (prediction, label))
+    """The same four codes, from whether two `as_class` columns say the same."""
+    guess, truth = map(_without_point_zero, (prediction, label))
     yes_or_no = ("true", "false", "yes", "no", "y", "n", "1", "0")
     return f"""CASE
-        WHEN {label} IS NULL OR {_among(word(label), _NO_LABEL)} THEN {UNLABELLED}
-        WHEN {prediction} IS NULL OR {guess} IN ('', 'nan') OR {truth} = 'nan' THEN {UNREADABLE}
-        WHEN nfc_normalize({guess}) = nfc_normalize({truth}) THEN {RIGHT}
+        WHEN {label} IS NULL OR {_among(label, _NO_LABEL)} THEN {UNLABELLED}
+        WHEN coalesce({prediction}, '') IN ('', 'nan') OR {label} = 'nan' THEN {UNREADABLE}
+        WHEN {prediction} = {label} OR {guess} = {truth} THEN {RIGHT}
         WHEN {_among(guess, yes_or_no)} AND {_among(truth, yes_or_no)}
             THEN if(TRY_CAST({guess} AS BOOLEAN) = TRY_CAST({truth} AS BOOLEAN), {RIGHT}, {WRONG})
         ELSE {WRONG} END"""

@@ -20,6 +20,7 @@ Progress = Callable[[float], None]
 """Called now and then during a long pass over the input, with the share that is done."""
 
 _PROGRESS_SECONDS = 0.5
+_opening = threading.Lock()
 
 
 def literal(text: str) -> str:
@@ -55,6 +56,16 @@ def _database(process_id: int) -> duckdb.DuckDBPyConnection:
     return database
 
 
+def open_database_early() -> None:
+    """For a command to call before its other imports, which then overlap the opening."""
+    threading.Thread(target=_own_database).start()
+
+
+def _own_database() -> duckdb.DuckDBPyConnection:
+    with _opening:
+        return _database(os.getpid())
+
+
 class Workspace(ExitStack):
     """Everything made in it is gone when it closes."""
 
@@ -64,7 +75,7 @@ class Workspace(ExitStack):
         self._serials = itertools.count()
 
     def __enter__(self) -> Self:
-        self.connection = self.enter_context(_database(os.getpid()).cursor())
+        self.connection = self.enter_context(_own_database().cursor())
         self.connection.sql("SET enable_progress_bar_print = false")
         if self._progress:
             self.connection.sql("SET enable_progress_bar = true")

@@ -222,6 +222,8 @@ class Store:
             (judged, [*judges]),
             ("dataset = ?", [dataset]),
         ]
+        if not self._database.rows(f"SELECT 1 FROM run_groups WHERE {same_judge} LIMIT 1", *judges):
+            del likenesses[:2]  # they would walk every run to find nothing
         for (other, hashes), (alike, names) in product(others, likenesses):
             query, values = f"{condition} AND {other} AND {alike}", [*parameters, *hashes, *names]
             if found := self._runs(query, values, limit=1):
