@@ -2,7 +2,7 @@
 
     python benchmarks/audit.py [targets] [shapes] [memory] [small]
 
-With no argument it runs them all, which takes about 20 minutes and 9 GB of disk. Linux only.
+With no argument it runs them all, which takes about 15 minutes and 9 GB of disk. Linux only.
 """
 
 import sys
@@ -36,7 +36,7 @@ def targets() -> None:
         for kind, confidence in KINDS.items()
         for format in ("csv", "jsonl", "parquet")
     }
-    beside_pandas(logs, rounds=5)
+    beside_pandas(logs, rounds=7)
 
 
 def shapes() -> None:

@@ -30,9 +30,10 @@ def test_logistic_maps(method, seed):
 def test_isotonic_map(seed):
     """Half a row each way moves a step of 200 rows by under 0.0025."""
     p, y = sample(seed)
-    grid = np.linspace(0, 1, 101)
+    grid = np.linspace(0.05, 1, 96)
     expected = IsotonicRegression(out_of_bounds="clip").fit(p, y).predict(grid)
     assert FITS["isotonic"](Tally.of(p, y))(grid) == pytest.approx(expected, abs=0.003)
+    assert FITS["isotonic"](Tally.of(p, y))(0.0) == 0
 
 
 @pytest.mark.parametrize("method", FITS)

@@ -184,7 +184,7 @@ def _examples(fitted: GroupMap) -> Table:
         _EXAMPLES, fitted.map(_EXAMPLES), ROUTES[fitted.route_indices(_EXAMPLES)], strict=True
     )
     columns = [Column("stated", "number"), Column("corrected", "number"), Column("route")]
-    return Table("The map", columns, [(f"{p:.2f}", decimal(q), route) for p, q, route in found])
+    return Table("Examples", columns, [(f"{p:.2f}", decimal(q), route) for p, q, route in found])
 
 
 def _overview(groups: Sequence[GroupRecalibration]) -> Table:

@@ -36,8 +36,9 @@ def fit_isotonic(tally: Tally) -> Map:
     smoothed = (steps.accuracy * steps.effective_rows + 0.5) / (steps.effective_rows + 1)
     levels = scipy.optimize.isotonic_regression(smoothed, weights=steps.mass).x
     ends = tally.confidence[np.column_stack((blocks[:-1], blocks[1:] - 1))].ravel()
-    stated, first = np.unique(ends, return_index=True)
-    corrected = np.repeat(levels, 2)[first]
+    # Under the lowest labelled confidence, the map falls to 0: nothing shows that it holds up.
+    stated, first = np.unique(np.append(ends, 0), return_index=True)
+    corrected = np.append(np.repeat(levels, 2), 0)[first]
     return Map("isotonic", stated=tuple(stated.tolist()), corrected=tuple(corrected.tolist()))
 
 
