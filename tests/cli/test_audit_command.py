@@ -97,5 +97,5 @@ def test_a_long_read_reports_progress(monkeypatch):
     Path("log.csv").write_text("confidence,correct\n" + "0.9,1\n0.8,0\n" * 1_000_000)
     shares = []
     calibrant.audit("log.csv", progress=shares.append)
-    assert shares
+    assert max(shares) > 0.05
     assert all(0 <= share <= 1 for share in shares)

@@ -48,7 +48,7 @@ def test_scores_and_correlations(sample):
 def test_curve_and_errors(sample, bins):
     p, y = sample
     report = audit(p, y, bins=bins)
-    accuracy, confidence = calibration_curve(y, p, n_bins=bins)
+    accuracy, confidence = calibration_curve(y, p, n_bins=bins, strategy="uniform")
     counts = np.histogram(p, bins, (0, 1))[0]
     share, gap = counts[counts > 0] / len(p), confidence - accuracy
     filled = [bin_ for bin_ in report.bins if bin_.count]

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
+from scipy.optimize import minimize
 from scipy.special import expit, logit
 from sklearn.isotonic import IsotonicRegression
-from sklearn.linear_model import LogisticRegression
 
 from calibrant.stats.cross_validation import FOLDS, Folds
 from calibrant.stats.fitting import FITS
@@ -20,9 +20,18 @@ def sample(seed, n=4000):
 def test_logistic_maps(method, seed):
     p, y = sample(seed)
     soft = np.where(y, (y.sum() + 1) / (y.sum() + 2), 1 / ((~y).sum() + 2))
-    model = LogisticRegression(C=1e12, fit_intercept=method == "platt", tol=1e-10)
-    model.fit(np.tile(logit(p), 2)[:, None], np.repeat([1, 0], len(p)), np.append(soft, 1 - soft))
-    expected = model.predict_proba(logit(p)[:, None])[:, 1]
+    with_intercept = method == "platt"
+
+    def predicted(weights):
+        return expit(weights[0] * logit(p) + weights[1] * with_intercept)
+
+    def loss(weights):
+        return -np.mean(
+            soft * np.log(predicted(weights)) + (1 - soft) * np.log1p(-predicted(weights))
+        )
+
+    best = minimize(loss, [1, 0], method="Nelder-Mead", options={"xatol": 1e-8, "fatol": 1e-14})
+    expected = predicted(best.x)
     assert FITS[method](Tally.of(p, y))(p) == pytest.approx(expected, abs=1e-5)
 
 

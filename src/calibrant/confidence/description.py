@@ -199,7 +199,7 @@ def _figure_table(group: GroupAudit) -> Table:
         (
             "AUROC",
             decimal(group.auroc.value if group.auroc else None),
-            f"{span(group.auroc)}; 0.5 is chance",
+            f"{span(group.auroc)}; 0.5 is chance" if group.auroc else "takes right and wrong rows",
         ),
         ("Pearson", decimal(group.pearson), f"Spearman {decimal(group.spearman)}"),
     ]

@@ -3,7 +3,13 @@
 from calibrant.confidence.advice import call_for_review, explain_ece, recommend, summarise
 from calibrant.confidence.bins import flag_bins, make_bins, merge_regions
 from calibrant.confidence.diagnosis import diagnose
-from calibrant.confidence.doubts import LOW_SAMPLE, ROWS_TO_PASS, find_doubts, sample_notes
+from calibrant.confidence.doubts import (
+    LOW_SAMPLE,
+    ROWS_ADVISED,
+    ROWS_TO_PASS,
+    find_doubts,
+    sample_notes,
+)
 from calibrant.confidence.findings import GroupAudit, Recommendation, Review
 from calibrant.confidence.settings import AuditSettings
 from calibrant.confidence.thresholds import set_thresholds
@@ -51,9 +57,11 @@ def audit_group(
     labels_needed = None
     if ece_verdict == "inconclusive" and not doubts:
         growth = growth_to_settle(ece, settings.max_ece, slack=slack, likely=error.debiased)
+        if growth is None and effective_n < ROWS_ADVISED:
+            growth = ROWS_ADVISED / effective_n  # too few as yet to tell how near the limit it is
         if growth is not None:
             labels_needed = roughly(n * (max(growth, ROWS_TO_PASS / effective_n) - 1))
-            reasons.append(f"About {labels_needed:,} more labels would settle it.")
+            reasons.append(f"About {labels_needed:,} more labels may settle it.")
 
     return GroupAudit(
         key=group.key,

@@ -31,8 +31,8 @@ def sums_query(
     """One row for each group, `part`, way of being read, and `spot` of confidence.
 
     A confidence of up to four decimals is its own spot. Others go on a grid if `gridded`, and else
-    into the list `exact`, which is lighter and faster than grouping by them. `items`
-    lists one item in `sampling`, or none for 0. `worst` ranks each wrong `contender`.
+    into the list `exact`, which is lighter and faster than grouping by them. `items` lists one
+    item in `sampling`, or none for 0. `worst` ranks each wrong `contender`.
     """
     has = query.layout.has
     if gridded:

@@ -46,8 +46,8 @@ def _database(process_id: int) -> duckdb.DuckDBPyConnection:
             "python_enable_replacements": False,
             "temp_directory": "",
             # The first would lift costly conversions out of CASE branches that few rows take. The
-            # others, not knowing a file's size, would hold the log in memory to join it.
-            "disabled_optimizers": "common_subexpressions,build_side_probe_side,join_order",
+            # second, not knowing a file's size, would hold the log in memory to join it.
+            "disabled_optimizers": "common_subexpressions,build_side_probe_side",
             # Typing a pandas object column from a sample would turn a late 0.4 into 0.
             "pandas_analyze_sample": 1 << 40,
         }
@@ -112,6 +112,10 @@ class Workspace(ExitStack):
             yield
         except duckdb.Error as error:
             raise _explained(error) from error
+        except RuntimeError as error:
+            if "interrupted" in str(error):  # how DuckDB reports Ctrl-C
+                raise KeyboardInterrupt from None
+            raise
         finally:
             done.set()
 

@@ -91,7 +91,7 @@ class Sqlite(Database):
                 # The store holds users' rows. SQLite gives its journal the same permissions.
                 file.touch(mode=0o600)
             target = file if file.exists() else ":memory:"
-            self._connection = sqlite3.connect(target, _WAIT_SECONDS, isolation_level=None)
+            self._connection = sqlite3.connect(target, timeout=_WAIT_SECONDS, isolation_level=None)
         self.rows("PRAGMA foreign_keys = ON")
         self.rows("PRAGMA secure_delete = ON")
 
