@@ -41,7 +41,7 @@ def test_inconclusive_says_how_many_more_labels():
     report = audit((0.99, 60, 59))
     assert report.labels_needed >= 40
     assert audit((0.9, 1, 1)).labels_needed == 500
-    assert audit((0.9, 5000, 4249)).labels_needed is None
+    assert audit((0.9, 5000, 4247)).labels_needed is None
     assert any("more labels" in reason for reason in report.reasons)
 
 
