@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
@@ -22,6 +22,13 @@ def read_file(path: Path) -> bytes:
         return path.read_bytes()
     except OSError as error:
         raise CalibrantError(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def dump_versioned(format: str, version: int, groups: Iterable[object], **fields: object) -> str:
+    """JSON with a line for each group, so that a diff shows which ones changed."""
+    head = json.dumps({"format": format, "version": version, **fields})
+    lines = ",\n".join(map(json.dumps, groups))
+    return f'{head[:-1]}, "groups": [\n{lines}\n]}}\n'
 
 
 def parse_json(content: bytes, name: str) -> Any:

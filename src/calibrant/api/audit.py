@@ -133,5 +133,7 @@ def run_audit(
     if baseline is not None:
         name = recorder.name_of(dataset)
         report = report.compared(compare_to(baseline, own, name, settings, recorder, gate=gate))
+    if not recorder.is_on:
+        return report, own
     attached = [Attachment.of("baseline", "baseline.json", own.to_json().encode())]
     return recorder.save(report, noted_settings(settings, options), dataset, attached), own

@@ -1,7 +1,6 @@
 """What a later audit is compared with: tallies and hashed ids, and no row's text."""
 
 import base64
-import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -11,7 +10,7 @@ import numpy as np
 from calibrant.errors import CalibrantError
 from calibrant.inputs.predictions import IdentifiedRows, PredictionLog
 from calibrant.reports.report import plain
-from calibrant.saved_files import parse_versioned
+from calibrant.saved_files import dump_versioned, parse_versioned
 from calibrant.stats.binning import Binning, coarse_bounds
 from calibrant.stats.comparison import ItemRows
 from calibrant.stats.coverage import Coverage
@@ -87,10 +86,8 @@ class Baseline:
         return baseline
 
     def to_json(self) -> str:
-        """A line for each group, so that a diff shows which ones changed."""
-        head = json.dumps({"format": FORMAT, "version": VERSION, "dataset_hash": self.dataset_hash})
-        groups = ",\n".join(json.dumps(plain(group)) for group in self.groups)
-        return f'{head[:-1]}, "groups": [\n{groups}\n]}}\n'
+        groups = map(plain, self.groups)
+        return dump_versioned(FORMAT, VERSION, groups, dataset_hash=self.dataset_hash)
 
 
 def baseline_group(

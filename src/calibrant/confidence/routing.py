@@ -1,6 +1,5 @@
 """A saved map at work in a service. NumPy is the only library that this loads."""
 
-import json
 import math
 import os
 from collections.abc import Callable, Iterable
@@ -14,7 +13,7 @@ import numpy as np
 
 from calibrant.errors import CalibrantError
 from calibrant.keys import JUDGE, VERSIONS, Key, comparable, folded
-from calibrant.saved_files import load_versioned, read_file, write_text
+from calibrant.saved_files import dump_versioned, load_versioned, read_file, write_text
 from calibrant.stats.maps import Map
 
 FORMAT, VERSION = "calibrant-map", 1
@@ -126,8 +125,7 @@ class ConfidenceMap:
         return matches[0] if len(matches) == 1 else None
 
     def to_json(self) -> str:
-        groups = ",\n".join(json.dumps(asdict(group)) for group in self.groups)
-        return f'{{"format": "{FORMAT}", "version": {VERSION}, "groups": [\n{groups}\n]}}\n'
+        return dump_versioned(FORMAT, VERSION, map(asdict, self.groups))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         write_text(Path(path), self.to_json())
