@@ -1,9 +1,10 @@
-"""What names things: the kinds of run, and a group's judge or model and its versions."""
+"""What names things: kinds of run and of review item, and a group's judge and versions."""
 
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from functools import cached_property
+from typing import Literal
 
 JUDGES_PROPER = ("judge_id", "judge", "grader")
 JUDGE = (*JUDGES_PROPER, "model", "model_name", "model_id", "llm")
@@ -20,6 +21,7 @@ REPORT_KINDS = {
     "check": "CheckReport",
 }
 
+ItemKind = Literal["report", "thresholds", "trace", "unscored", "wrong", "score", "accepted"]
 Key = Mapping[str, str | None]
 Values = tuple[str | None, ...]
 

@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, TypedDict, Unpack
 from calibrant.errors import CalibrantError
 from calibrant.keys import REPORT_KINDS
 from calibrant.saved_files import parse_json, replacing, validated
-from calibrant.store.bundle import read_bundle, write_bundle
 from calibrant.store.database import DEFAULT_FOLDER, Location
 from calibrant.store.records import Attachment, Call, Run, WholeRun
 from calibrant.store.run_filter import RunFilter
@@ -117,11 +116,15 @@ class History:
 
     def import_bundle(self, bundle: Pathlike) -> Sequence[str]:
         """Take in all of a bundle's runs or none, and return the ids of the new ones."""
+        from calibrant.store.bundle import read_bundle
+
         with Store(self._location, create=True) as store:
             return store.add(map(_checked, read_bundle(Path(bundle))))
 
 
 def save_bundle(path: Path, runs: Iterable[WholeRun]) -> None:
+    from calibrant.store.bundle import write_bundle
+
     with replacing(path) as draft, draft.open("wb") as file:
         write_bundle(file, runs)
 

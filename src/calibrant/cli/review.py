@@ -11,7 +11,7 @@ import click
 import calibrant
 from calibrant.cli import options
 from calibrant.cli.output import emit, note, show
-from calibrant.store.review_records import ItemKind
+from calibrant.keys import ItemKind
 
 if TYPE_CHECKING:
     from calibrant.oversight.review.views import ItemView

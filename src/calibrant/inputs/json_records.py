@@ -70,8 +70,11 @@ class JsonTable(Table):
 
     @property
     def _arguments(self) -> str:
+        # Each thread's buffer is twice this, and a small one stays in the processor's cache.
+        has_short_lines = self._lines and self._text.longest_line < limits.MEGABYTE // 2
+        largest = limits.MEGABYTE if has_short_lines else limits.LINE_BYTES
         return f"""{path_literal(self._text.path)}, format = '{self._layout}',
-            maximum_object_size = {limits.LINE_BYTES}, ignore_errors = true,
+            maximum_object_size = {largest}, ignore_errors = true,
             compression = 'uncompressed', hive_partitioning = false"""
 
     def everything(self, confidence: str = "") -> str:

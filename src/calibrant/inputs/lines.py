@@ -8,26 +8,17 @@ from numpy.typing import NDArray
 
 from calibrant.stats.arrays import Indices
 
-_BLOCK = 1 << 20
-_NEWLINE, _QUOTE, _SPACE = b'\n" '
+_BLOCK = 1 << 19
+_NEWLINE, _SPACE = b"\n "
 
 
-def _blocks(path: Path) -> Iterator[tuple[NDArray[np.uint8], Indices]]:
-    """Whole lines, and where each of them ends."""
+def line_blocks(path: Path, start: int = 0) -> Iterator[tuple[NDArray[np.uint8], Indices]]:
+    """Whole lines from the byte `start` on, and where each of them ends."""
     with path.open("rb") as file:
+        file.seek(start)
         while block := file.read(_BLOCK) + file.readline():
             data = np.frombuffer(block if block.endswith(b"\n") else block + b"\n", np.uint8)
             yield data, np.flatnonzero(data == _NEWLINE)
-
-
-def quotes_pair_on_each_line(path: Path) -> bool:
-    for data, ends in _blocks(path):
-        # Counting eight bytes at a time: those up to each end's group, less those after the end.
-        quotes = np.packbits(data == _QUOTE, bitorder="little")
-        up_to = np.bitwise_count(quotes).cumsum(dtype=np.uint8)[ends >> 3]
-        if ((up_to ^ np.bitwise_count(quotes[ends >> 3] >> (ends & 7))) & 1).any():
-            return False
-    return True
 
 
 def filled_lines(
@@ -36,7 +27,7 @@ def filled_lines(
     """The number and text of the line at each position, not counting blank ones or `without`."""
     wanted, left_out = np.unique(list(positions)), np.array(list(without), dtype=np.intp)
     lines_before = filled_before = 0
-    for data, ends in _blocks(path):
+    for data, ends in line_blocks(path):
         starts = np.append(0, ends[:-1] + 1)
         filled = data[starts] > _SPACE
         if not filled.all():

@@ -9,7 +9,7 @@ from calibrant.inputs.labels import LabelJoin
 from calibrant.inputs.layout import Layout
 from calibrant.inputs.quoting import literal
 from calibrant.inputs.scale import PERCENT, UNIT, Band, Scale, band_of
-from calibrant.inputs.table import Table
+from calibrant.inputs.table import CellType, Table
 from calibrant.inputs.values import RIGHT, UNLABELLED, UNREADABLE, WRONG
 from calibrant.stats.estimate import TOLERANCE
 
@@ -78,6 +78,13 @@ class RowQuery:
     def weighted(self) -> bool:
         return self.layout.has("count") or self.layout.has("label_probability")
 
+    def type_of(self, part: str) -> CellType:
+        """Several files' cells are made text, as are labels that are joined on."""
+        columns = self.layout.columns[0]
+        if len(self.tables) > 1 or part not in columns or part in self.layout.from_labels:
+            return "other"
+        return self.tables[0].type_of(columns[part])
+
     def cells(self, *, numbered: bool, first: int | None = None) -> str:
         """Every table's cells as they are, under the names of their parts."""
         parts = dict.fromkeys(
@@ -117,18 +124,25 @@ class RowQuery:
         parsed = f"""SELECT *, {values.plain_number("confidence")} AS plain, {self._outcomes()},
             {values.probability("label_probability") if has("label_probability") else 1} AS chance,
             {moment} AS moment, {order} AS date_order FROM ({cells})"""
+        scaled = self._scaled(parsed, conventions)
+        return f"""SELECT *, CASE WHEN unit <= 0 THEN 0 WHEN unit > 1 THEN 1 ELSE unit END AS p,
+            {self._problem()} AS problem FROM ({scaled})"""
+
+    def _scaled(self, parsed: str, conventions: Conventions) -> str:
+        """Adds the confidence as a `number`, its `form` and `band`, and on 0 to 1, `unit`."""
+        unit, band = self._unit(conventions), band_of("number")
+        if self.type_of("confidence") == "number":
+            numbers = f"SELECT *, plain AS number, {Form.PLAIN} AS form FROM ({parsed})"
+            return f"SELECT *, {unit} AS unit, {band} AS band FROM ({numbers})"
         numbers = f"""SELECT *, coalesce(plain, {values.written_number("confidence")}) AS number,
             CASE WHEN plain IS NOT NULL THEN {Form.PLAIN}
                 WHEN {values.has_percent_sign("confidence")} THEN {Form.PERCENT_SIGN}
                 WHEN contains({values.text("confidence")}, ',') THEN {Form.DECIMAL_COMMA}
                 ELSE {Form.PLAIN} END AS form FROM ({parsed})"""
-        scaled = f"""SELECT *,
-            if(form = {Form.PERCENT_SIGN}, {PERCENT.to_unit("number")},
-                {self._unit(conventions)}) AS unit,
-            if(form = {Form.PERCENT_SIGN} AND number IS NOT NULL, {Band.PERCENT_SIGN},
-                {band_of("number")}) AS band FROM ({numbers})"""
-        return f"""SELECT *, CASE WHEN unit <= 0 THEN 0 WHEN unit > 1 THEN 1 ELSE unit END AS p,
-            {self._problem()} AS problem FROM ({scaled})"""
+        return f"""SELECT *,
+            if(form = {Form.PERCENT_SIGN}, {PERCENT.to_unit("number")}, {unit}) AS unit,
+            if(form = {Form.PERCENT_SIGN} AND number IS NOT NULL, {Band.PERCENT_SIGN}, {band})
+                AS band FROM ({numbers})"""
 
     def _outcomes(self) -> str:
         n = values.count("count") if self.layout.has("count") else "1"
@@ -141,7 +155,8 @@ class RowQuery:
                 unnest(if({fits}, [{right}, {n} - {right}], [{n}])) AS n"""
         if self.layout.has("prediction"):
             return f"{values.agreement('guess', 'truth')} AS outcome, {n} AS n"
-        outcome = values.outcome("correct") if self.layout.has("correct") else UNLABELLED
+        read = values.outcome if self.type_of("correct") == "other" else values.outcome_of_number
+        outcome = read("correct") if self.layout.has("correct") else UNLABELLED
         return f"{outcome} AS outcome, {n} AS n"
 
     def _unit(self, conventions: Conventions) -> str:
@@ -168,10 +183,12 @@ class RowQuery:
             bad = f"outcome <> {UNLABELLED} AND NOT coalesce(chance BETWEEN 1e-12 AND 1, false)"
             checks.append((bad, Problem.BAD_PROBABILITY))
         in_range = f"unit > {-TOLERANCE!r} AND unit < {1 + TOLERANCE!r}"
+        is_number = self.type_of("confidence") == "number"
+        is_blank = "confidence IS NULL" if is_number else values.is_blank("confidence")
         checks += [
             (f"{in_range} AND outcome <> {UNREADABLE}", Problem.NONE),
             (in_range, Problem.BAD_OUTCOME),
-            (values.is_blank("confidence"), Problem.NO_CONFIDENCE),
+            (is_blank, Problem.NO_CONFIDENCE),
             ("number IS NULL OR isnan(number)", Problem.NOT_A_NUMBER),
             ("unit IS NULL", Problem.AMBIGUOUS_SCALE),
         ]

@@ -107,9 +107,8 @@ class Scan:
     @property
     def _part(self) -> str:
         if self.parted_by == "fold":
-            # MD5, because DuckDB's own hash may change from one release to the next.
             item = f"coalesce({values.text(self.query.item or '')}, {values.text('p')})"
-            return f"md5_number_lower({item}) % {self.query.folds}"
+            return f"{values.lasting_hash(item)} % {self.query.folds}"
         return values.text("seed") if self.parted_by == "seed" else "source"
 
     def seeds(self) -> int:
@@ -128,7 +127,7 @@ class Scan:
         query = self.query
         if not query.item or query.weighted or query.estimated_rows > PAIRED_ROWS:
             return None
-        item = f"md5_number_lower({values.row_id(query.item)})"
+        item = values.lasting_hash(values.row_id(query.item))
 
         def rows(*, numbered: bool) -> str:
             return f"""SELECT {self._group} AS group, {item} AS id, p, position,
@@ -137,7 +136,7 @@ class Scan:
 
         # A row that has no id is an item of its own.
         found = self._workspace.arrays(f"""SELECT "group", p, correct,
-                coalesce(id, md5_number_lower(chr(0) || row_number() OVER ())) AS id
+                coalesce(id, {values.lasting_hash("chr(0) || row_number() OVER ()")}) AS id
             FROM {self._in_order(rows)}""")
         return found if len(found["id"]) else None
 
@@ -179,7 +178,7 @@ class Scan:
             )
         found = self._workspace.rows(f"""
             SELECT {self._group}, [{", ".join(self._keys)}], source, {self.query.voice}, problem,
-                outcome, spelling, form, band, date_order, sum(rows)::BIGINT
+                outcome, spelling::VARCHAR, form, band, date_order, sum(rows)::BIGINT
             FROM {self._table} GROUP BY ALL ORDER BY ALL""")
         return list(map(Kind._make, found))
 

@@ -89,13 +89,20 @@ class ScoreQuery:
             "is_dated": "moment IS NOT NULL",
         }
 
+    def score_of(self, side: str, scale: ScoreScale | None) -> str:
+        cell = f"{side}_cell"
+        if len(self.layout.dimensions) > 1 or self.cells.type_of(f"{side}_0") != "number":
+            return score(cell, scale)
+        number = f"{cell}::DOUBLE"
+        return f"CASE WHEN isfinite({number}) THEN {number} WHEN isinf({number}) THEN 'nan' END"
+
     def parsed(self, rows: str, scale: ScoreScale | None) -> str:
         """Adds `judge`, `human`, `chance` and the count, `each`, to rows with the `likeness`."""
         has = self.layout.parts.has
         each = values.count("count_cell") if has("count") else "1"
         chance = values.probability("label_probability_cell") if has("label_probability") else "1"
-        return f"""SELECT *, {score("judge_cell", scale)} AS judge,
-            {score("human_cell", scale)} AS human,
+        return f"""SELECT *, {self.score_of("judge", scale)} AS judge,
+            {self.score_of("human", scale)} AS human,
             {each} AS "each", {chance} AS chance FROM ({rows})"""
 
 

@@ -15,6 +15,9 @@ _WORST_ROWS, _EXCERPT_CHARACTERS = 10, 80
 _FEWEST_INPUTS = 20
 # So many unlabelled rows, sampled by item, show how much they cluster.
 _UNLABELLED_SAMPLE = 100_000
+# If most of the first scores differ, so many do that merging rows gains nothing.
+_TRIAL_ROWS, _MOSTLY = 20_000, 0.7
+_NO_ITEMS = "NULL::UBIGINT[]"
 
 
 def hashing_below(share: float) -> int:
@@ -39,17 +42,35 @@ class ScoreScan:
         self._merged = self._kept(f"SELECT * REPLACE (id::VARCHAR AS id) FROM ({merged})")
 
     def _merge(self, rows: str, *, apart: bool) -> str:
-        """A query for `rows`, with those that are alike as one, unless they are to stay `apart`."""
+        """A query for `rows`, with those that are alike as one where that leaves few."""
+        if not (self._is_short or self._is_continuous()):
+            return self._grouped(rows, apart=apart)
+        items = f"if({self._lists_item}, [item_hash], NULL)" if self.item_parts else _NO_ITEMS
+        fields = selected(self._shared(apart=True))
+        return f'SELECT {fields}, 1::BIGINT AS "rows", {items} AS items FROM ({rows})'
+
+    def _grouped(self, rows: str, *, apart: bool) -> str:
+        items = f"list(item_hash) FILTER ({self._lists_item})" if self.item_parts else _NO_ITEMS
+        return f"""SELECT {selected(self._shared(apart=apart))}, count(*) AS "rows",
+            {items} AS items FROM ({rows}) GROUP BY ALL"""
+
+    def _shared(self, *, apart: bool) -> dict[str, str]:
         row = {"id": "min(id)", "source": "0", "position": "NULL::BIGINT"}
         if apart:
             row = {name: name for name in row}
         row["excerpt"] = "NULL::VARCHAR"
         if self._is_short and self._has("output"):
             row["excerpt"] = f"left(output::VARCHAR, {_EXCERPT_CHARACTERS})"
-        items = f"list(item_hash) FILTER (human_cell IS NOT NULL OR item_hash <= {self._sampled})"
-        return f"""SELECT {selected(self.query.likeness | row)}, count(*) AS "rows",
-                {items if self.item_parts else "NULL::UBIGINT[]"} AS items
-            FROM ({rows}) GROUP BY ALL"""
+        return self.query.likeness | row
+
+    @property
+    def _lists_item(self) -> str:
+        return f"human_cell IS NOT NULL OR item_hash <= {self._sampled}"
+
+    def _is_continuous(self) -> bool:
+        first = self.query.cells.cells(numbered=False, first=_TRIAL_ROWS)
+        [(distinct,)] = self._workspace.rows(f"SELECT count(DISTINCT judge_0) FROM ({first})")
+        return bool(distinct > _MOSTLY * _TRIAL_ROWS)
 
     def _find_item_parts(self) -> list[str]:
         parts = ["item"] if self._has("item") else []
@@ -64,12 +85,14 @@ class ScoreScan:
         return [*parts, "id"] if self._has("id") and not self._has("count") else parts
 
     def _item_hash(self, is_short: bool) -> str:
-        """MD5 will be the same when a baseline is read. DuckDB's own hash, which halves the time
-        of a long scan, may change with its version; two runs then merely go unpaired."""
+        """A long log takes DuckDB's own hash, which halves the time of its scan. If that changes
+        with DuckDB's version, two runs merely go unpaired."""
+        if not self.item_parts:
+            return "0"
         own = ["concat(input, output)"] if "output" in self.item_parts else self.item_parts
         texts = [*map(values.row_id, own), "position::VARCHAR", "uuid()::VARCHAR"]
-        function = "md5_number_lower" if is_short else "hash"
-        return f"{function}(coalesce({', '.join(texts)}))" if self.item_parts else "0"
+        item = f"coalesce({', '.join(texts)})"
+        return values.lasting_hash(item) if is_short else f"hash({item})"
 
     def _kept(self, query: str) -> str:
         name = self._workspace.fresh_name("scores")
@@ -79,8 +102,9 @@ class ScoreScan:
     def parse(self, scale: ScoreScale | None) -> None:
         """Before any other query; and again once the scale is known, which lets "4/5" be read."""
         self._values: dict[str, Scores] = {}
+        read = "judge_cell, human_cell, count_cell, label_probability_cell"
         self._parsed = self._kept(f"""
-            SELECT * EXCLUDE (items), "rows" * coalesce("each", 1) AS n,
+            SELECT * EXCLUDE (items, {read}), "rows" * coalesce("each", 1) AS n,
                 hash({self._keys}) AS slice, hash({self._keys}, category_cell) AS kind
             FROM ({self.query.parsed(f"SELECT *, rowid AS entry FROM {self._merged}", scale)})""")
 
@@ -91,16 +115,14 @@ class ScoreScan:
             FROM {self._parsed} GROUP BY ALL LIMIT {limits.SCORE_KINDS + 1}""")
 
     def values(self, side: str) -> Scores:
+        """Enough to tell the scale by: a score between two hundredths counts as halfway."""
         if side not in self._values:
-            self._values[side] = self._counted(side)
+            halfway = f"(floor({side} * 100) + ceil({side} * 100)) / 200"
+            found = self._workspace.arrays(f"""
+                SELECT if(abs({side}) <= 100, {halfway}, {side}) AS score, sum(n)::DOUBLE AS n
+                FROM {self._parsed} WHERE {side} IS NOT NULL GROUP BY ALL""")
+            self._values[side] = found["score"], found["n"]
         return self._values[side]
-
-    def _counted(self, side: str) -> Scores:
-        found = self._workspace.arrays(
-            f"SELECT {side}, sum(n)::DOUBLE AS n FROM {self._parsed} WHERE {side} IS NOT NULL "
-            "GROUP BY ALL"
-        )
-        return found[side], found["n"]
 
     def _usable(self, scale: ScoreScale, *, labelled: bool) -> str:
         scores = ", ".join(f"{as_number(side, scale)} AS {side}" for side in ("judge", "human"))

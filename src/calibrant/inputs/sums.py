@@ -1,6 +1,5 @@
 """The one aggregate that reduces typed rows to sums."""
 
-from calibrant.inputs import values
 from calibrant.inputs.rows import Problem, RowQuery
 from calibrant.inputs.values import RIGHT, WRONG
 
@@ -39,7 +38,7 @@ def sums_query(
         spot = f"if({_IS_ROUND}, p, (floor(p / {_GRID_STEP}) + 0.5) * {_GRID_STEP})"
     else:
         spot = "p" if query.weighted else f"if({_IS_ROUND}, p, NULL)"
-    spelling = "NULL" if has("prediction") or query.correct_is_count else values.text("correct")
+    spelling = "NULL" if has("prediction") or query.correct_is_count else "correct"
     sampled = f"{query.item} IS NOT NULL AND item_hash & {sampling - 1} = 0"
     if not query.item or not sampling:
         sampled = "false"

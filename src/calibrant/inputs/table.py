@@ -1,10 +1,14 @@
 """What every kind of input looks like once it is open."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
+
+CellType = Literal["number", "boolean", "other"]
+_NUMERIC = re.compile(r"u?(tiny|small|big|huge)?int(eger)?|float|double|decimal.*")
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,6 +79,10 @@ class Table(ABC):
     def records(self) -> Iterator[tuple[Place, dict[str, Any]]]:
         """Every record whole, in order. One that does not parse has a `fault` and no fields."""
 
+    def type_of(self, column: str) -> CellType:
+        """What a schema vouches for needs none of the SQL that reads text."""
+        return "other"
+
     def as_file(self) -> Path:
         """A file with this table's content, to hash and to keep."""
         assert self.origin
@@ -108,3 +116,10 @@ class Table(ABC):
 
     def places(self, positions: Collection[int]) -> dict[int, Place]:
         return {position: Place(f"record {position}") for position in positions}
+
+
+def cell_type(name: str) -> CellType:
+    """From DuckDB's or Spark's name for a type."""
+    if name == "boolean":
+        return "boolean"
+    return "number" if _NUMERIC.fullmatch(name) else "other"

@@ -14,7 +14,7 @@ from calibrant.inputs.engines.relation import RelationTable
 from calibrant.inputs.json_records import object_on
 from calibrant.inputs.names import simplified
 from calibrant.inputs.quoting import identifier, literal, path_literal
-from calibrant.inputs.table import Place, Table
+from calibrant.inputs.table import CellType, Place, Table, cell_type
 from calibrant.inputs.workspace import Workspace
 
 
@@ -30,8 +30,13 @@ class TypedTable(Table):
         self.name, self.estimated_rows, self._source = name, rows, scan
         self._workspace = workspace
         schema = workspace.connection.sql(f"FROM {scan}")
-        self._expressions = dict(_fields(zip(schema.columns, schema.types, strict=True)))
+        fields = list(_fields(zip(schema.columns, schema.types, strict=True)))
+        self._expressions = {name: sql for name, sql, _ in fields}
+        self._types = {name: cell_type(kind) for name, _, kind in fields}
         self.columns = (*self._expressions, *unread)
+
+    def type_of(self, column: str) -> CellType:
+        return self._types[column]
 
     def everything(self, confidence: str) -> str:
         return f"SELECT * FROM {self._source}"
@@ -203,9 +208,9 @@ def _as_array(name: str, column: Any) -> np.ndarray:
     return np.fromiter(texts, dtype=object, count=len(array))
 
 
-def _fields(columns: Any, name: str = "", sql: str = "") -> Iterator[tuple[str, str]]:
+def _fields(columns: Any, name: str = "", sql: str = "") -> Iterator[tuple[str, str, str]]:
     for key, kind in columns:
         if kind.id == "struct":
             yield from _fields(kind.children, f"{name}{key}.", f"{sql}{identifier(key)}.")
         else:
-            yield name + key, sql + identifier(key)
+            yield name + key, sql + identifier(key), kind.id

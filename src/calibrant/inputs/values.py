@@ -89,8 +89,21 @@ def outcome(cell: str) -> str:
             WHEN {is_blank(cell)} THEN {UNLABELLED} ELSE {UNREADABLE} END END"""
 
 
+def outcome_of_number(cell: str) -> str:
+    """The same, where the column is typed as numbers or booleans."""
+    return f"""CASE WHEN {cell} IS NULL THEN {UNLABELLED} WHEN {cell}::DOUBLE = 1 THEN {RIGHT}
+        WHEN {cell}::DOUBLE = 0 THEN {WRONG} ELSE {UNREADABLE} END"""
+
+
 def row_id(cell: str) -> str:
-    return f"nullif({_without_point_zero(f'trim({text(cell)})')}, '')"
+    given, trimmed = text(cell), f"trim({text(cell)})"
+    is_plain = f"{trimmed} = {given} AND {given} <> '' AND NOT ends_with({given}, '.0')"
+    return f"CASE WHEN {is_plain} THEN {given} ELSE nullif({_without_point_zero(trimmed)}, '') END"
+
+
+def lasting_hash(cell: str) -> str:
+    """Half an MD5. DuckDB's own hash may change from one release to the next."""
+    return f"(md5_number({cell}) >> 64)::UBIGINT"
 
 
 def _without_point_zero(cell: str) -> str:

@@ -79,4 +79,5 @@ def _filled_rows(sheet: CalamineSheet) -> list[list[Any]]:
 def _as_text(cell: object) -> str:
     if isinstance(cell, float):
         return repr(cell).removesuffix(".0")
-    return LINE_IN_CELL.join(str(cell).splitlines())
+    text = str(cell)
+    return text if text.isprintable() else LINE_IN_CELL.join(text.splitlines())

@@ -23,7 +23,7 @@ from calibrant.scoring.sampling import Drawn, as_drawn
 from calibrant.stats import agreement
 from calibrant.stats.arrays import Floats
 from calibrant.stats.estimate import ALPHA, TOLERANCE, Estimate, exceeds
-from calibrant.stats.pairs import Pairs, clipped, levels_of, magnitude
+from calibrant.stats.pairs import Pairs, clipped, magnitude
 from calibrant.stats.score_maps import CrossFit, cross_fit
 from calibrant.stats.true_mean import judged_mean
 
@@ -174,13 +174,11 @@ def _distributions(pairs: Pairs, scale: ScoreScale) -> Distributions:
     shares, rows = (
         np.bincount(cell, by, size**2).reshape(size, size) for by in (pairs.share, pairs.count)
     )
-    scores, level = levels_of(np.append(pairs.judge, pairs.human))
-    apart = np.abs(np.bincount(level, np.append(pairs.share, -pairs.share)).cumsum())
     return Distributions(
         scale.steps,
         tuple(shares.sum(axis=0).tolist()),
         tuple(shares.sum(axis=1).tolist()),
-        float(apart[:-1] @ np.diff(scores)),
+        agreement.shift(pairs),
         tuple(map(tuple, rows.astype(int).tolist())),
     )
 

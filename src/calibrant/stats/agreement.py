@@ -1,7 +1,7 @@
 """How two sets of scores move together."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,11 +13,11 @@ from calibrant.stats.pairs import Pairs, levels_of
 _FEWEST_OF_EACH_LENGTH = 10
 
 
-def ranks(pairs: Pairs, values: Floats) -> Floats:
-    """Ties share their middle rank."""
-    level = levels_of(values)[1]
-    share = np.bincount(level, pairs.share)
-    return np.asarray((share.cumsum() - share / 2)[level])
+def ranks(pairs: Pairs) -> Iterator[Floats]:
+    """Of the judge's scores and then of people's. Ties share their middle rank."""
+    for _, level in (pairs.judge_levels, pairs.human_levels):
+        share = np.bincount(level, pairs.share)
+        yield (share.cumsum() - share / 2)[level]
 
 
 def standardised(pairs: Pairs, values: Floats) -> Floats | None:
@@ -33,7 +33,16 @@ def correlation(pairs: Pairs, first: Floats, second: Floats) -> float | None:
 
 
 def spearman(pairs: Pairs) -> float | None:
-    return correlation(pairs, ranks(pairs, pairs.judge), ranks(pairs, pairs.human))
+    return correlation(pairs, *ranks(pairs))
+
+
+def shift(pairs: Pairs) -> float:
+    """The Wasserstein distance between the judge's scores and people's."""
+    (judge, judged), (human, labelled) = pairs.judge_levels, pairs.human_levels
+    scores = np.append(judge, human)
+    order = scores.argsort(kind="stable")  # merges the two sorted runs
+    more = np.append(np.bincount(judged, pairs.share), -np.bincount(labelled, pairs.share))
+    return float(np.abs(more[order].cumsum()[:-1]) @ np.diff(scores[order]))
 
 
 def weighted_kappa(pairs: Pairs) -> float | None:

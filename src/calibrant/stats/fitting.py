@@ -3,9 +3,9 @@
 from collections.abc import Callable
 
 import numpy as np
-import scipy
 
 from calibrant.stats.arrays import Floats
+from calibrant.stats.isotonic import rising_blocks, rising_fit
 from calibrant.stats.maps import Map, Method, log_odds, logistic
 from calibrant.stats.tally import Tally
 
@@ -31,10 +31,10 @@ def fit_platt(tally: Tally) -> Map:
 
 def fit_isotonic(tally: Tally) -> Map:
     """The best steps that never fall. Half a row each way keeps a step off 0 and 1."""
-    blocks = scipy.optimize.isotonic_regression(tally.accuracy, weights=tally.mass).blocks
+    blocks, _ = rising_blocks(tally.right, tally.mass)
     steps = tally.between(blocks)
     smoothed = (steps.accuracy * steps.effective_rows + 0.5) / (steps.effective_rows + 1)
-    levels = scipy.optimize.isotonic_regression(smoothed, weights=steps.mass).x
+    levels = rising_fit(smoothed * steps.mass, steps.mass)
     ends = tally.confidence[np.column_stack((blocks[:-1], blocks[1:] - 1))].ravel()
     # Under the lowest labelled confidence, the map falls to 0: nothing shows that it holds up.
     stated, first = np.unique(np.append(ends, 0), return_index=True)

@@ -77,6 +77,14 @@ class Pairs:
         return self.judge - self.human
 
     @cached_property
+    def judge_levels(self) -> tuple[Floats, Indices]:
+        return levels_of(self.judge)
+
+    @cached_property
+    def human_levels(self) -> tuple[Floats, Indices]:
+        return levels_of(self.human)
+
+    @cached_property
     def effective_items(self) -> float:
         return 1 / self.moments(np.ones(1))[0]
 
@@ -152,8 +160,9 @@ def stretches(starts: Indices, lengths: Indices) -> Indices:
 
 def levels_of(values: Any) -> tuple[Floats, Indices]:
     """The distinct values in order, and which one each value is."""
-    if len(levels := np.unique(values)) <= _FEW_LEVELS:  # sorting is far quicker than ordering
-        return levels, levels.searchsorted(values)
+    # With few levels, sorting and then searching is far quicker than ordering.
+    if len(np.unique(values[:: 1 + len(values) // (4 * _FEW_LEVELS)])) <= _FEW_LEVELS:
+        return (levels := np.unique(values)), levels.searchsorted(values)
     return np.unique(values, return_inverse=True)
 
 

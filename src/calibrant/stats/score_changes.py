@@ -32,7 +32,7 @@ def _mean(pairs: Pairs, values: Floats, among: Floats | None = None) -> tuple[fl
 
 
 def _spearman(pairs: Pairs) -> tuple[float, Floats] | None:
-    x, y = (standardised(pairs, ranks(pairs, values)) for values in (pairs.judge, pairs.human))
+    x, y = (standardised(pairs, each) for each in ranks(pairs))
     if x is None or y is None:
         return None
     return (rho := pairs.mean(x * y)), x * y - rho * (x * x + y * y) / 2

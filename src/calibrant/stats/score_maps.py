@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from calibrant.stats.arrays import Floats, Indices
+from calibrant.stats.isotonic import rising_fit
 from calibrant.stats.pairs import Pairs, levels_of
 
 FOLDS = 5
@@ -41,11 +42,13 @@ class CrossFit:
 
 
 def cross_fit(pairs: Pairs) -> CrossFit:
+    judged, _ = pairs.judge_levels
     pairs, fold = _dealt(pairs)
-    judged, step = levels_of(pairs.judge)
     if len(judged) > _MOST_STEPS:
         step = np.rint((pairs.judge - judged[0]) / np.ptp(judged) * _MOST_STEPS).astype(np.intp)
-    human, level = levels_of(pairs.human)
+    else:
+        step = judged.searchsorted(pairs.judge)
+    human, level = pairs.human_levels
 
     def without_each_fold(index: Indices, values: Floats) -> Floats:
         """A row for each fold, and a last one with nothing left out."""
@@ -85,26 +88,20 @@ def _dealt(pairs: Pairs) -> tuple[Pairs, Indices]:
 
 def _dealt_by_row(pairs: Pairs) -> tuple[Pairs, Indices]:
     """Like rows are first brought together, however they happened to be merged."""
-    columns = (pairs.judge, pairs.human, pairs.weight)
     code = np.zeros(len(pairs.judge), np.intp)
-    for levels, level in map(levels_of, columns):
+    for levels, level in (pairs.judge_levels, pairs.human_levels, levels_of(pairs.weight)):
         code = code * len(levels) + level
-    _, first, alike = np.unique(code, return_index=True, return_inverse=True)
-    counts = np.bincount(alike, pairs.count).astype(int)
+    order = code.argsort()
+    starts = np.flatnonzero(np.diff(code[order], prepend=-1))
+    first, counts = order[starts], np.add.reduceat(pairs.count[order], starts).astype(int)
     dealt = np.random.default_rng(0).multinomial(counts, [1 / FOLDS] * FOLDS)
     entry, fold = dealt.nonzero()
     return replace(pairs[first[entry]], count=dealt[entry, fold].astype(float)), fold
 
 
 def _rising(mass: Floats, judge_sums: Floats, human_sums: Floats) -> ScoreMap | None:
-    """Isotonic regression by its min-max formula: on so few steps, quicker than importing it."""
     if not (seen := mass > 1e-12).any():
         return None
-    weight, total = (np.append(0, values[seen].cumsum()) for values in (mass, human_sums))
-    first, last = np.triu_indices(seen.sum())
-    means = np.full((seen.sum(),) * 2, np.inf)
-    means[first, last] = (total[last + 1] - total[first]) / (weight[last + 1] - weight[first])
-    lowest_ahead = np.minimum.accumulate(means[:, ::-1], axis=1)[:, ::-1]
-    fitted = np.maximum.accumulate(lowest_ahead, axis=0).diagonal()
+    fitted = rising_fit(human_sums[seen], mass[seen])
     judged = judge_sums[seen] / mass[seen]
     return ScoreMap(tuple(judged.round(9).tolist()), tuple(fitted.round(9).tolist()))

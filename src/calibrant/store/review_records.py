@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Any, Literal
 
-ItemKind = Literal["report", "thresholds", "trace", "unscored", "wrong", "score", "accepted"]
+from calibrant.keys import ItemKind
 
 
 class Priority(IntEnum):

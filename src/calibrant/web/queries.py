@@ -7,11 +7,11 @@ from fastapi import Query
 from pydantic import AwareDatetime, BaseModel, Field
 
 from calibrant.api.review import settlement
+from calibrant.keys import ItemKind
 from calibrant.reports.settlement import Settlement
 from calibrant.reports.verdict import Verdict
 from calibrant.store.queue import ItemFilter
 from calibrant.store.records import Run
-from calibrant.store.review_records import ItemKind
 from calibrant.store.run_filter import RunFilter
 from calibrant.store.store import Store
 from calibrant.web.bodies import RunPage

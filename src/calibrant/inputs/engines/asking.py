@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 from calibrant.errors import CalibrantError
-from calibrant.inputs import limits
+from calibrant.inputs import limits, values
 from calibrant.inputs.dataset import IN_MEMORY, Dataset, DatasetFile, start_fingerprint
 from calibrant.inputs.engines.table import EngineTable, Step, engine_of
 from calibrant.inputs.quoting import identifier
@@ -79,7 +79,7 @@ def fingerprint(query: RowQuery) -> Callable[[], Dataset]:
 
     def described() -> Dataset:
         texts = f"SELECT to_json(cells)::VARCHAR AS text FROM ({query.cells(numbered=False)}) cells"
-        sums = f"SELECT sum(md5_number_lower(text)), sum(strlen(text)) FROM ({texts})"
+        sums = f"SELECT sum({values.lasting_hash('text')}), sum(strlen(text)) FROM ({texts})"
         [(total, size)] = _InEngine(engine, ADDED, None).rows(sums)
         digest = hashlib.sha256(f"{total} {size}".encode()).hexdigest()
         return Dataset((DatasetFile("input", IN_MEMORY, digest, int(size), None),))

@@ -25,7 +25,7 @@ class RelationTable(EngineTable):
         with _explained():
             columns = list(zip(relation.columns, relation.types, strict=True))
         self._aliases = ", ".join(f"c{at}" for at in range(len(columns)))
-        super().__init__(leaves(columns, _children), workspace)
+        super().__init__(leaves(columns, _children, lambda kind: kind.id), workspace)
         for name in _NEEDED_SETTINGS:
             setting = f"current_setting('{name}')"
             if self._value(setting) != workspace.rows(f"SELECT {setting}")[0][0]:

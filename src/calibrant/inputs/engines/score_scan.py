@@ -3,13 +3,10 @@
 from calibrant.errors import CalibrantError
 from calibrant.inputs.engines.asking import ADDED, where_rows_are
 from calibrant.inputs.engines.table import Step, engine_of
-from calibrant.inputs.score_rows import score
 from calibrant.inputs.score_scan import ScoreScan
 
 LABELLED_ROWS = 2_000_000
 """The most that come back one by one, as they do if the log names its items."""
-
-_IS_LABELLED = f"{score('human_cell', None)} IS NOT NULL"
 
 
 class EngineScoreScan(ScoreScan):
@@ -25,16 +22,20 @@ class EngineScoreScan(ScoreScan):
         own = ("id", "position", "human_cell", *optional, *self.query.layout.ratings)
         blanked = ", ".join(f"if(is_labelled, {part}, NULL) AS {part}" for part in own)
         rows = f"""SELECT * REPLACE ({blanked})
-            FROM (SELECT *, {_IS_LABELLED} AS is_labelled FROM ({rows}))"""
+            FROM (SELECT *, {self._is_labelled} AS is_labelled FROM ({rows}))"""
         again = f"""SELECT * REPLACE ({"id" if apart else "min(id)"} AS id,
             sum("rows")::BIGINT AS "rows", flatten(list(items)) AS items) FROM piece GROUP BY ALL"""
         alike = f"hash({', '.join(self.query.likeness)}, position{', id' if apart else ''})"
-        in_pieces = super()._merge(rows, apart=apart)
+        in_pieces = self._grouped(rows, apart=apart)
         return f"FROM {engine.reduced(in_pieces, Step(again, by=alike), Step(again))}"
+
+    @property
+    def _is_labelled(self) -> str:
+        return f"{self.query.score_of('human', None)} IS NOT NULL"
 
     def _refuse_too_many_labels(self, rows: str, kind: str) -> None:
         engine = where_rows_are(self.query.cells.tables, self._workspace, ADDED)
-        [(labelled,)] = engine.rows(f"SELECT count(*) FROM ({rows}) WHERE {_IS_LABELLED}")
+        [(labelled,)] = engine.rows(f"SELECT count(*) FROM ({rows}) WHERE {self._is_labelled}")
         if labelled > LABELLED_ROWS:
             raise CalibrantError(
                 f"This {kind} has {labelled:,} human scores, over the limit of {LABELLED_ROWS:,} "

@@ -44,7 +44,7 @@ class SparkTable(EngineTable):
                 raise CalibrantError("A streaming DataFrame has no end. Pass one batch of it.")
             columns = _children(frame.schema)
             self._frame = frame.toDF(*(f"c{at}" for at in range(len(columns))))
-        super().__init__(leaves(columns, _children), workspace)
+        super().__init__(leaves(columns, _children, lambda kind: kind.simpleString()), workspace)
         self._settings = {
             name: workspace.rows(f"SELECT current_setting('{name}')::VARCHAR")[0][0]
             for name in _SHARED_SETTINGS

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, NoReturn
 
 from calibrant.errors import CalibrantError
-from calibrant.inputs.table import Place, Table
+from calibrant.inputs.table import CellType, Place, Table, cell_type
 from calibrant.inputs.workspace import Workspace
 
 RETURNED_ROWS = 10_000_000
@@ -15,6 +15,10 @@ CELLS = "engine_cells"
 
 FieldPath = tuple[int, *tuple[str, ...]]
 """A column's number, and then the way through its structs."""
+
+
+Field = tuple[str, FieldPath, str]
+"""Its dotted name, its path, and the name of its type."""
 
 
 class Step(NamedTuple):
@@ -36,13 +40,14 @@ class EngineTable(Table):
     kind: str
     """What the user knows it as."""
 
-    def __init__(self, fields: Iterable[tuple[str, FieldPath]], workspace: Workspace) -> None:
+    def __init__(self, fields: Iterable[Field], workspace: Workspace) -> None:
         found = list(fields)
         self.name, self.workspace = None, workspace
-        self.columns = tuple(name for name, _ in found)
+        self.columns = tuple(name for name, *_ in found)
         # Plain names, so that no engine's quoting or case rules matter.
-        self._cells = {name: f"cell_{at}_" for at, (name, _) in enumerate(found)}
-        self._paths = {self._cells[name]: path for name, path in found}
+        self._cells = {name: f"cell_{at}_" for at, (name, *_) in enumerate(found)}
+        self._paths = {self._cells[name]: path for name, path, _ in found}
+        self._types = {name: cell_type(kind) for name, _, kind in found}
         self.estimated_rows = self._count_rows()
         if not self.estimated_rows:
             raise CalibrantError("The data has no rows.")
@@ -79,6 +84,9 @@ class EngineTable(Table):
             "columns with fewer values, or round the scores."
         )
 
+    def type_of(self, column: str) -> CellType:
+        return self._types[column]
+
     def _scan(self, columns: Collection[str]) -> str:
         return CELLS
 
@@ -100,13 +108,15 @@ def engine_of(tables: Sequence[Table]) -> EngineTable | None:
 
 
 def leaves(
-    columns: Iterable[tuple[str, Any]], children: Callable[[Any], list[tuple[str, Any]]]
-) -> Iterator[tuple[str, FieldPath]]:
-    """The dotted name and path of each field that is no struct. `children` opens a type."""
+    columns: Iterable[tuple[str, Any]],
+    children: Callable[[Any], list[tuple[str, Any]]],
+    name_of: Callable[[Any], str],
+) -> Iterator[Field]:
+    """Each field that is no struct. `children` opens a type, and `name_of` names it."""
 
-    def under(name: str, path: FieldPath, kind: Any) -> Iterator[tuple[str, FieldPath]]:
+    def under(name: str, path: FieldPath, kind: Any) -> Iterator[Field]:
         if not (fields := children(kind)):
-            yield name, path
+            yield name, path, name_of(kind)
         for key, inner in fields:
             yield from under(f"{name}.{key}", (*path, key), inner)
 

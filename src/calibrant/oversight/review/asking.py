@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from calibrant.inputs.picking import PickedRow
-from calibrant.keys import VERSIONS, Key, folded, judge_of
+from calibrant.keys import VERSIONS, ItemKind, Key, folded, judge_of
 from calibrant.reports.verdict import WORST_FIRST, Verdict
 from calibrant.reports.wording import group_name
 from calibrant.stats.sample_sizes import reviews_to_detect
@@ -14,7 +14,6 @@ from calibrant.store.review_records import (
     Ask,
     Docket,
     Item,
-    ItemKind,
     Priority,
     Standing,
     Terms,

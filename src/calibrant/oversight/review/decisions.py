@@ -10,8 +10,9 @@ from statistics import fmean
 from calibrant.errors import CalibrantError
 from calibrant.inputs.names import simplified
 from calibrant.inputs.score_scale import ScoreScale
+from calibrant.keys import ItemKind
 from calibrant.store.records import timestamp
-from calibrant.store.review_records import Decision, Item, ItemKind, hash_of
+from calibrant.store.review_records import Decision, Item, hash_of
 
 OVERRIDE = "override"
 LONGEST_REASON, LONGEST_NAME = 4000, 200

@@ -4,9 +4,10 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Literal
 
+from calibrant.keys import ItemKind
 from calibrant.oversight.review.decisions import Ruling
 from calibrant.oversight.review.samples import is_right
-from calibrant.store.review_records import Item, ItemKind
+from calibrant.store.review_records import Item
 
 Use = Literal["audit", "inflation", "align", "golden"]
 

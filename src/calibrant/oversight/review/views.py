@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from calibrant.inputs.score_scale import ScoreScale
+from calibrant.keys import ItemKind
 from calibrant.oversight.review.decisions import choices, own_decision, ruling_of
 from calibrant.reports.document import Block, Bullets, Column, Paragraph, Table, Verbatim, numbers
 from calibrant.reports.history import minute
 from calibrant.saved_files import validated
-from calibrant.store.review_records import Decision, Item, ItemKind
+from calibrant.store.review_records import Decision, Item
 
 TITLES: dict[ItemKind, str] = {
     "report": "Report to sign off",
