@@ -242,3 +242,12 @@ def test_a_damaged_file_gives_a_report_or_a_clear_error(text, at, damage):
     except CalibrantError as error:
         outcome = str(error)
     assert outcome
+
+
+@pytest.mark.parametrize("start", ['{"confidence": 0.9, "correct": true, "a": "', "0.9,"])
+def test_a_log_that_is_cut_inside_a_character_loses_only_that_row(tmp_path, start):
+    whole = start + ('é"}' if "{" in start else "true")
+    text = "confidence,correct\n" * ("{" not in start) + f"{whole}\n" * 50 + start + "é"
+    (path := tmp_path / "log").write_bytes(text.encode()[:-1])
+    report = calibrant.audit(path)
+    assert (report.groups[0].n, len(report.data_quality_issues)) == (50, 1)

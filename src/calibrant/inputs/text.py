@@ -25,7 +25,8 @@ class TextFile:
     has_quotes: bool
 
     def open(self) -> IO[str]:
-        return self.path.open(encoding="utf-8-sig")
+        """A log whose writer was killed may end in part of a character."""
+        return self.path.open(encoding="utf-8-sig", errors="replace")
 
     def check_line_length(self) -> None:
         if self.longest_line > limits.LINE_BYTES:
@@ -37,10 +38,10 @@ class TextFile:
 def as_text(name: str, path: Path, workspace: Workspace) -> TextFile:
     """The file itself if it is in that form, else a converted copy in the workspace."""
     try:
-        text, even_line_ends = _survey(name, path)
+        text, is_in_form = _survey(name, path)
     except UnicodeDecodeError:
         return as_text(name, _recoded(name, path, workspace), workspace)
-    if even_line_ends:
+    if is_in_form:
         return text
     copy = workspace.fresh_path()
     with text.open() as source, copy.open("w", encoding="utf-8", newline="\n") as target:
@@ -67,7 +68,7 @@ def _survey(name: str, path: Path) -> tuple[TextFile, bool]:
             longest = max(longest, line + (len(block) if first < 0 else first))
             line = line + len(block) if first < 0 else len(block) - block.rfind(b"\n") - 1
     text = TextFile(name, path, size, round(lines), max(longest, line), has_quotes)
-    return text, len(ends) < 2 and "other" not in ends
+    return text, len(ends) < 2 and "other" not in ends and not decoder.getstate()[0]
 
 
 def _line_ends(block: bytes) -> set[str]:
