@@ -149,3 +149,28 @@ def test_a_series_that_loses_its_comparison_does_not_pass():
         calibrant.inflation(scored(300, high=high, judge="j"), store=HERE)
         calibrant.audit(day(high), store=HERE)
     assert calibrant.drift(store=HERE).verdict == "inconclusive"
+
+
+def test_deleting_the_first_look_at_anchors_does_not_move_the_reference():
+    first, _ = look(), look()
+    calibrant.runs(HERE).delete(first.run_id)
+    report = look()
+    assert (report.verdict, "has been deleted" in report.summary) == ("inconclusive", True)
+    assert [look(reset=True).verdict, look().verdict] == ["pass"] * 2
+
+
+def test_deleting_the_first_stored_run_does_not_move_the_reference():
+    def audited(week, accuracy):
+        rows = [
+            {"id": f"{week}-{at}", "judge": "j", "confidence": 0.9, "correct": at < accuracy * 2000}
+            for at in range(2000)
+        ]
+        return calibrant.audit(rows, store=HERE).run_id
+
+    first = audited(1, 0.93)
+    calibrant.drift(store=HERE)
+    audited(2, 0.87), audited(3, 0.87)
+    calibrant.runs(HERE).delete(first)
+    assert calibrant.drift(store=HERE).verdict == "inconclusive"
+    assert calibrant.status(HERE)["j"].verdict != "pass"
+    assert calibrant.drift(store=HERE, reset=True).verdict == "pass"

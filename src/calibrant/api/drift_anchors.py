@@ -1,5 +1,6 @@
 """One look at a judge: its anchors scored afresh, against the looks before."""
 
+import json
 from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
@@ -13,7 +14,7 @@ from calibrant.llm.runner import Runner
 from calibrant.llm.usage import OnProgress
 from calibrant.oversight.drift.anchors import Anchors, anchor_verdict
 from calibrant.oversight.drift.report import DriftReport, Watch
-from calibrant.oversight.drift.verdicts import version_name
+from calibrant.oversight.drift.verdicts import version_name, without_first_look
 from calibrant.reports.report import headline
 from calibrant.reports.verdict import MAX_UNUSABLE_SHARE
 from calibrant.reports.wording import counted
@@ -92,6 +93,8 @@ class AnchorJob:
                     now=watching.now,
                     reset=watching.reset,
                 )
+                if earlier and not _was_first(store, earlier[0]):
+                    watch = without_first_look(watch)
                 shown = counted(anchors.in_prompt, "anchor")
                 left_out = f"Left out, as the judge's prompt shows them: {shown}."
                 report = replace(
@@ -137,6 +140,10 @@ class AnchorJob:
         pairs, span = look.pairs, self.judge.rubric.score_scale.range
         bias = pairs.estimate(pairs.error, span) if pairs.rows else None
         return headline(key, "inconclusive", pairs.rows, bias=bias)
+
+
+def _was_first(store: Store, run: Run) -> bool:
+    return bool(json.loads(store.content(run, "report"))["watches"][0]["looks"] == 1)
 
 
 def _look_of(store: Store, run: Run) -> Sample:

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from calibrant.api.recording import Recorder
 from calibrant.oversight.drift.report import DriftReport, Watch
 from calibrant.oversight.drift.stored_runs import FIGURE_OF, Look, looks_in, tested
-from calibrant.oversight.drift.verdicts import judged, version_name
+from calibrant.oversight.drift.verdicts import judged, version_name, without_first_look
 from calibrant.stats.watching import budget_of, looks_needed
 from calibrant.store.database import Location
 from calibrant.store.records import timestamp
@@ -46,6 +46,8 @@ class Watching:
                     state = Watched(id, stream.judge, runs[-1][1])
                 run_ids = [run_id for run_id, time in runs if time >= state.since]
                 own = list(self._watched(store, stream, state, run_ids, 1 / len(streams)))
+                if all(time != state.since for _, time in runs):
+                    own = list(map(without_first_look, own))
                 alarm_since = min(
                     filter(None, (each.alarm_since for each in own)), default=state.alarm_since
                 )

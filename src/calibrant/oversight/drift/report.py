@@ -21,7 +21,7 @@ from calibrant.reports.document import (
 from calibrant.reports.model_calls import preview_answer, preview_section, usage_bullets
 from calibrant.reports.report import Report
 from calibrant.reports.verdict import WORST_FIRST, Verdict, count_verdicts, worst
-from calibrant.reports.wording import decimal, signed_interval
+from calibrant.reports.wording import NOTHING, decimal, signed_interval
 from calibrant.stats.estimate import Estimate
 from calibrant.store.records import Headline
 
@@ -49,10 +49,11 @@ class Watch:
     version_changed: bool = False
     versions: tuple[str, str] = ("", "")
     """At the first look, and now."""
+    lost_first_look: bool = False
 
     @property
     def has_just_begun(self) -> bool:
-        return self.looks < 2 and self.verdict == "inconclusive"
+        return self.looks < 2 and self.verdict == "inconclusive" and not self.lost_first_look
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -124,7 +125,11 @@ class DriftReport(Report):
             (
                 *(each.name, each.verdict, each.figure, f"{each.looks:,}"),
                 *(decimal(each.before), decimal(each.now), signed_interval(each.change)),
-                "changed" if each.version_changed else "the same",
+                "changed"
+                if each.version_changed
+                else "the same"
+                if any(each.versions)
+                else NOTHING,
             )
             for each in self.watches
         ]

@@ -59,8 +59,7 @@ def tested(kind: str, looks: Sequence[Look], budget: float) -> Iterator[tuple[st
     tilted = [_with_tilt(each, middle) for each in samples]
     yield from (("overconfidence", move) for move in moves(samples, budget / 2, span))
     yield from (
-        ("overconfidence at the top, less that at the bottom,", move)
-        for move in moves(tilted, budget / 2, span)
+        ("top-to-bottom gap in overconfidence", move) for move in moves(tilted, budget / 2, span)
     )
 
 

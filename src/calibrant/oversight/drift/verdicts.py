@@ -48,3 +48,14 @@ def judged(
             )
     verdict: Verdict = "fail" if alarm_since else "pass"
     return replace(watch, verdict=verdict, summary=f"{summary} {version}", alarm_since=alarm_since)
+
+
+def without_first_look(watch: Watch) -> Watch:
+    """Were the oldest look that is left to take its place, a slow move would never show."""
+    if watch.verdict == "fail":
+        return watch
+    summary = (
+        f"Its first look, of {watch.since[:10]}, has been deleted, so a move since then cannot be "
+        "ruled out. Start over with --reset, and pin that run to keep it."
+    )
+    return replace(watch, verdict="inconclusive", summary=summary, lost_first_look=True)
