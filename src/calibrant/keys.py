@@ -3,7 +3,7 @@
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Mapping
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Literal
 
 JUDGES_PROPER = ("judge_id", "judge", "grader")
@@ -30,6 +30,7 @@ def tidied(value: str | None) -> str | None:
     return unicodedata.normalize("NFC", value or "").strip() or None
 
 
+@lru_cache(maxsize=1 << 16)
 def folded(value: str | None) -> str | None:
     """Values that differ only in letter case or outer spaces are the same."""
     tidy = tidied(value)

@@ -11,6 +11,7 @@ from typing import Any, TypeVar, cast
 from calibrant.errors import CalibrantError
 
 Shape = TypeVar("Shape")
+Pathlike = str | os.PathLike[str]
 
 FILE_BYTES = 256 << 20
 _SQLITE = b"SQLite format 3\0"

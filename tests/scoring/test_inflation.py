@@ -314,3 +314,13 @@ def test_merging_a_long_logs_rows_changes_no_figure(monkeypatch, per_item):
     apart = figures()
     monkeypatch.setattr("calibrant.inputs.score_scan.LONG_LOG", 100)
     assert figures() == apart
+
+
+@pytest.mark.parametrize("words", [(False, True), ("fail", "pass"), ("No", "Yes")])
+def test_on_0_to_1_words_for_pass_and_fail_are_its_ends(words):
+    judged = [at % 20 / 19 for at in range(400)]
+    passed = [int(score > 0.6) for score in judged]
+    as_numbers = calibrant.inflation(judged, passed)
+    as_words = calibrant.inflation(judged, [words[each] for each in passed])
+    assert as_words.scale == "0-1"
+    assert as_words.groups == as_numbers.groups

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Unpack
 
+from calibrant import defaults
 from calibrant.api.judge import JudgeOptions
 from calibrant.api.recording import Recorder
 from calibrant.errors import require
@@ -51,7 +52,7 @@ def align(
     note: str | None = None,
     risk: Risk = "medium",
     max_bias: float | None = None,
-    max_error_rate: float = 0.15,
+    max_error_rate: float = defaults.MAX_ERROR_RATE,
     gate: bool = False,
     store: Location | None = None,
     record: bool = True,

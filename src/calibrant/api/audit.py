@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
+from calibrant import defaults
 from calibrant.api.baselines import BaselineSearch, Reference, is_file, save_as_baseline
 from calibrant.api.reading import Reading, source_and_options
 from calibrant.api.recording import Recorder, noted_settings
@@ -46,15 +47,15 @@ def audit(
     correct: Any = None,
     *,
     risk: Risk = "medium",
-    max_ece: float = 0.05,
+    max_ece: float = defaults.MAX_ECE,
     target_accuracy: float | None = None,
     threshold: float | None = None,
-    bins: int = 10,
+    bins: int = defaults.BINS,
     bins_closed: Closed = "right",
-    min_bin_count: int = 10,
+    min_bin_count: int = defaults.MIN_BIN_COUNT,
     baseline: Reference | None = None,
-    max_regression: float = 0.01,
-    review_power: float = 0.95,
+    max_regression: float = defaults.MAX_REGRESSION,
+    review_power: float = defaults.REVIEW_POWER,
     gate: bool = False,
     save_baseline: str | os.PathLike[str] | None = None,
     model: "str | ModelFunction | None" = None,
@@ -216,5 +217,4 @@ def _thresholds_in_force(
     last = recorder.consult(lambda store: store.standings.last(stream))
     if last is None:
         return of_baseline
-    changes = [ask.item_id for ask in last.standing.terms.asks if ask.kind == "thresholds"]
-    return of_baseline | thresholds_in_force(last.standing, recorder.rulings(changes))
+    return of_baseline | thresholds_in_force(last.standing, recorder.rulings)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Unpack
 
+from calibrant import defaults
 from calibrant.api.drift_watching import Watching
 from calibrant.api.recording import Recorder
 from calibrant.errors import CalibrantError, require
@@ -35,7 +36,7 @@ def drift(
     judge_id: str | None = None,
     check: str | None = None,
     max_bias: float | None = None,
-    min_move: float = 0.025,
+    min_move: float = defaults.MIN_MOVE,
     reset: bool = False,
     webhook: str | None = None,
     tags: Sequence[str] = (),

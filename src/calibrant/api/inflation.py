@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypedDict, Unpack
 
+from calibrant import defaults
 from calibrant.api.baselines import (
     BaselineSearch,
     Reference,
@@ -60,9 +61,9 @@ def inflation(
     *,
     risk: Risk = "medium",
     max_bias: float | None = None,
-    max_error_rate: float = 0.15,
+    max_error_rate: float = defaults.MAX_ERROR_RATE,
     sampling: Sampling = "auto",
-    review_power: float = 0.95,
+    review_power: float = defaults.REVIEW_POWER,
     baseline: Reference | None = None,
     max_regression: float | None = None,
     gate: bool = False,

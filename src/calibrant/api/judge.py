@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import IO, Any, Unpack
 
+from calibrant import defaults
 from calibrant.api.recording import Recorder
 from calibrant.errors import CalibrantError, require
 from calibrant.inputs.row_files import check_row_file, write_lines, write_rows
@@ -39,7 +40,7 @@ def judge(
     output: str | os.PathLike[str] | IO[str] | None = None,
     judge_id: str | None = None,
     tolerance: float = 0.0,
-    review_power: float = 0.95,
+    review_power: float = defaults.REVIEW_POWER,
     store: Location | None = None,
     record: bool = True,
     tags: Sequence[str] = (),

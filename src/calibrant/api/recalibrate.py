@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, Unpack
 
+from calibrant import defaults
 from calibrant.api.reading import Reading, source_and_options
 from calibrant.api.recording import Recorder, noted_settings
 from calibrant.confidence.recalibration_report import RecalibrationReport
@@ -20,7 +21,7 @@ def recalibrate(
     correct: Any = None,
     *,
     risk: Risk = "medium",
-    max_ece: float = 0.05,
+    max_ece: float = defaults.MAX_ECE,
     target_accuracy: float | None = None,
     store: Location | None = None,
     record: bool = True,

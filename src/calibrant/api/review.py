@@ -15,13 +15,13 @@ from calibrant.oversight.review.settling import settle_in
 from calibrant.oversight.review.sign_offs import read_sign_offs, write_sign_offs
 from calibrant.oversight.review.views import ItemView
 from calibrant.reports.settlement import Settlement
+from calibrant.saved_files import Pathlike
 from calibrant.store.database import DEFAULT_FOLDER, Location
 from calibrant.store.queue import ItemFilter
 from calibrant.store.review_records import Decision
 from calibrant.store.store import Store
 
 REVIEWER_VARIABLE = "CALIBRANT_REVIEWER"
-Pathlike = str | os.PathLike[str]
 
 
 class ItemFilters(TypedDict, total=False):

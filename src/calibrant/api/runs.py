@@ -1,6 +1,5 @@
 """`calibrant.runs`."""
 
-import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import date, timedelta
@@ -10,7 +9,7 @@ from typing import TYPE_CHECKING, TypedDict, Unpack
 
 from calibrant.errors import CalibrantError
 from calibrant.keys import REPORT_KINDS
-from calibrant.saved_files import parse_json, replacing, validated
+from calibrant.saved_files import Pathlike, parse_json, replacing, validated
 from calibrant.store.database import DEFAULT_FOLDER, Location
 from calibrant.store.records import Attachment, Call, Run, WholeRun
 from calibrant.store.run_filter import RunFilter
@@ -19,8 +18,6 @@ from calibrant.times import parse_since
 
 if TYPE_CHECKING:
     from calibrant.reports.report import Report
-
-Pathlike = str | os.PathLike[str]
 
 
 class Filters(TypedDict, total=False):

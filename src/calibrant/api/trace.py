@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
+from calibrant import defaults
 from calibrant.api.audit import audit
 from calibrant.api.baselines import Reference, save_as_baseline
 from calibrant.api.recording import Recorder
@@ -40,12 +41,12 @@ def trace(
     constraints: str | Sequence[str] = (),
     rubric: str | os.PathLike[str] | Mapping[str, Any] | None = None,
     judge_id: str | None = None,
-    review_share: float = 0.1,
+    review_share: float = defaults.REVIEW_SHARE,
     seed: int = 0,
-    min_recall: float = 0.85,
-    max_false_alarms: float = 0.3,
+    min_recall: float = defaults.MIN_RECALL,
+    max_false_alarms: float = defaults.MAX_FALSE_ALARMS,
     baseline: Reference | None = None,
-    max_move: float = 0.1,
+    max_move: float = defaults.MAX_MOVE,
     gate: bool = False,
     sign_offs: str | os.PathLike[str] | None = None,
     save_baseline: str | os.PathLike[str] | None = None,

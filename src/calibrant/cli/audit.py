@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 import calibrant
+from calibrant import defaults
 from calibrant.cli import options
 from calibrant.cli.output import deliver, exit_status, protect_inputs
 from calibrant.cli.progress import call_progress, reading_progress
@@ -19,7 +20,7 @@ from calibrant.cli.start_up import use_idle_core
 @options.max_ece
 @options.target_accuracy
 @click.option("--threshold", type=float, help="Test this accept threshold instead of finding one.")
-@click.option("--bins", default=10, show_default=True, help="The number of equal bins.")
+@click.option("--bins", default=defaults.BINS, show_default=True, help="The number of equal bins.")
 @click.option(
     "--bins-closed",
     type=click.Choice(["right", "left"]),
@@ -27,10 +28,18 @@ from calibrant.cli.start_up import use_idle_core
     show_default=True,
     help="The side on which a bin holds its edge.",
 )
-@click.option("--min-bin-count", default=10, show_default=True, help="Flag bins with fewer labels.")
+@click.option(
+    "--min-bin-count",
+    default=defaults.MIN_BIN_COUNT,
+    show_default=True,
+    help="Flag bins with fewer labels.",
+)
 @options.baseline()
 @click.option(
-    "--max-regression", default=0.01, show_default=True, help="How much worse a figure may get."
+    "--max-regression",
+    default=defaults.MAX_REGRESSION,
+    show_default=True,
+    help="How much worse a figure may get.",
 )
 @options.review_power
 @options.model

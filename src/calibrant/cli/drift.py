@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 import calibrant
+from calibrant import defaults
 from calibrant.cli import options
 from calibrant.cli.output import deliver, exit_status, note_alert, protect_inputs
 from calibrant.cli.progress import call_progress
@@ -20,7 +21,7 @@ from calibrant.cli.progress import call_progress
 @click.option("--max-bias", type=float, help="In points. Default: 5% of the scale's range.")
 @click.option(
     "--min-move",
-    default=0.025,
+    default=defaults.MIN_MOVE,
     show_default=True,
     help="The least that raises an alarm, as a share of the scale.",
 )

@@ -7,6 +7,8 @@ from typing import Any
 
 import click
 
+from calibrant import defaults
+
 Command = Callable[..., Any]
 Decorator = Callable[[Command], Command]
 
@@ -104,18 +106,18 @@ gate = click.option("--gate", is_flag=True, help="Exit with 1 on a fail, and 3 w
 
 review_power = click.option(
     "--review-power",
-    default=0.95,
+    default=defaults.REVIEW_POWER,
     show_default=True,
     help="The chance that the sample queued for review shows a 5% fault.",
 )
 max_ece = click.option(
-    "--max-ece", default=0.05, show_default=True, help="The limit on calibration error."
+    "--max-ece", default=defaults.MAX_ECE, show_default=True, help="The limit on calibration error."
 )
 score_limits = together(
     click.option("--max-bias", type=float, help="In points. Default: 5% of the scale's range."),
     click.option(
         "--max-error-rate",
-        default=0.15,
+        default=defaults.MAX_ERROR_RATE,
         show_default=True,
         help="On pass/fail, for each kind of error.",
     ),

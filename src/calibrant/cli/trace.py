@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 import calibrant
+from calibrant import defaults
 from calibrant.cli import options
 from calibrant.cli.output import deliver, exit_status, protect_inputs
 from calibrant.cli.progress import call_progress
@@ -30,15 +31,29 @@ from calibrant.cli.start_up import use_idle_core
 )
 @click.option("--rubric", metavar="FILE", help="More dimensions and constraints.")
 @options.judge_id
-@click.option("--review-share", default=0.1, show_default=True, help="Of the medium traces.")
+@click.option(
+    "--review-share", default=defaults.REVIEW_SHARE, show_default=True, help="Of the medium traces."
+)
 @click.option("--seed", default=0, show_default=True, help="For that sample.")
 @click.option(
     "--golden", metavar="FILE", help="Check the judge on labelled traces, or on 'starter'."
 )
-@click.option("--min-recall", default=0.85, show_default=True, help="On the golden set.")
-@click.option("--max-false-alarms", default=0.3, show_default=True, help="On the golden set.")
+@click.option(
+    "--min-recall", default=defaults.MIN_RECALL, show_default=True, help="On the golden set."
+)
+@click.option(
+    "--max-false-alarms",
+    default=defaults.MAX_FALSE_ALARMS,
+    show_default=True,
+    help="On the golden set.",
+)
 @options.baseline("a run, a pin, a .json file, 'none'")
-@click.option("--max-move", default=0.1, show_default=True, help="In the mean score, from 0 to 1.")
+@click.option(
+    "--max-move",
+    default=defaults.MAX_MOVE,
+    show_default=True,
+    help="In the mean score, from 0 to 1.",
+)
 @click.option("--sign-offs", metavar="FILE", help="Decisions from `calibrant review export`.")
 @options.delivery()
 @options.gate

@@ -5,6 +5,7 @@ from functools import cached_property
 from numbers import Integral, Real
 from typing import Self, get_args
 
+from calibrant import defaults
 from calibrant.errors import require
 from calibrant.reports.verdict import SLACK, Risk
 from calibrant.stats.binning import Binning, Closed
@@ -24,21 +25,21 @@ class AuditSettings:
     bins_closed: Closed
     min_bin_count: int
     max_regression: float
-    review_power: float = 0.95
+    review_power: float = defaults.REVIEW_POWER
 
     @classmethod
     def checked(
         cls,
         *,
         risk: Risk,
-        max_ece: float = 0.05,
+        max_ece: float = defaults.MAX_ECE,
         target_accuracy: float | None = None,
         threshold: float | None = None,
-        bins: int = 10,
+        bins: int = defaults.BINS,
         bins_closed: Closed = "right",
-        min_bin_count: int = 10,
-        max_regression: float = 0.01,
-        review_power: float = 0.95,
+        min_bin_count: int = defaults.MIN_BIN_COUNT,
+        max_regression: float = defaults.MAX_REGRESSION,
+        review_power: float = defaults.REVIEW_POWER,
     ) -> Self:
         require(risk in SLACK, "--risk", "low, medium or high", risk)
         target = TARGET_ACCURACY[risk] if target_accuracy is None else target_accuracy

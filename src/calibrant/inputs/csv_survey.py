@@ -93,7 +93,7 @@ def _bits(marks: NDArray[np.bool_]) -> _Bits:
 
 def _moved_on(bits: _Bits, *, first: bool) -> _Bits:
     """Each byte gets the bit of the one before it."""
-    return bits << _ONE | np.append(np.uint64(first), bits[:-1] >> _LAST)
+    return np.asarray(bits << _ONE | np.append(np.uint64(first), bits[:-1] >> _LAST))
 
 
 def _running_parity(bits: _Bits, odd_before: bool) -> _Bits:

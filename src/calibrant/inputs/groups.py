@@ -1,8 +1,7 @@
 """A scanned log's groups: which rows belong to each, and what each one holds."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from dataclasses import dataclass
-from functools import cached_property
 
 from calibrant.inputs.conventions import are_decisions
 from calibrant.inputs.problems import find_places
@@ -12,14 +11,12 @@ from calibrant.inputs.scan import Kind, Scan
 from calibrant.inputs.sums import WORST_ROWS
 from calibrant.inputs.tallies import tallies
 from calibrant.inputs.values import UNLABELLED
-from calibrant.keys import folded, judge_of, tidied
+from calibrant.keys import Spellings, Values, folded, judge_of
 from calibrant.stats.coverage import Unlabelled
 from calibrant.stats.tally import Tally
 
 UNRATED = {Problem.NO_CONFIDENCE, Problem.NOT_A_NUMBER}
 _FOOTERS = {"total", "totals", "grand total", "sum", "average", "mean"}
-
-GroupId = tuple[str | None, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,39 +56,32 @@ def rows_in(kinds: list[Kind]) -> int:
     return sum(kind.rows for kind in kinds)
 
 
+def _folded_key(kind: Kind) -> Values:
+    return tuple(map(folded, kind.key))
+
+
 class Grouping:
     """Keys that differ only in letter case or outer spaces are one group."""
 
     def __init__(self, scan: Scan) -> None:
         self._scan = scan
         self.kinds = [kind for kind in scan.kinds if kind.problem != Problem.BEFORE_WINDOW]
-        ids = {kind.group: tuple(map(folded, kind.key)) for kind in self.kinds}
-        members: dict[GroupId, list[Kind]] = defaultdict(list)
-        for kind in self.kinds:
-            members[ids[kind.group]].append(kind)
         # Unreadable lines and a totals row name no judge. They count against every one.
-        self._orphans = [
-            kind
-            for group in list(members)
-            if set(group) <= {None, *_FOOTERS} and all(kind.problem for kind in members[group])
-            for kind in members.pop(group)
-        ]
-        order = sorted(members, key=lambda group: [(part is None, part or "") for part in group])
-        self._members = [members[group] for group in order]
-        self.index = {kind.group: at for at, kinds in enumerate(self._members) for kind in kinds}
+        named = {_folded_key(kind) for kind in self.kinds if not kind.problem}
+        spellings, grouped, self._orphans = Spellings(), [], []
+        for kind in self.kinds:
+            if (key := _folded_key(kind)) in named or set(key) - {None, *_FOOTERS}:
+                spellings.add(tuple(kind.key), kind.rows)
+                grouped.append(kind)
+            else:
+                self._orphans.append(kind)
+        names = scan.query.layout.keys
+        self.keys = [dict(zip(names, key, strict=True)) for key in spellings.usual()]
+        self.index = {kind.group: spellings.index(tuple(kind.key)) for kind in grouped}
         """For each of the scan's groups, its place in the report."""
-
-    @cached_property
-    def keys(self) -> list[dict[str, str | None]]:
-        """Each in its commonest spelling."""
-        keys = []
-        for kinds in self._members:
-            spellings: Counter[GroupId] = Counter()
-            for kind in kinds:
-                spellings[tuple(map(tidied, kind.key))] += kind.rows
-            [(spelling, _)] = spellings.most_common(1)
-            keys.append(dict(zip(self._scan.query.layout.keys, spelling, strict=True)))
-        return keys
+        self._members: list[list[Kind]] = [[] for _ in self.keys]
+        for kind in grouped:
+            self._members[self.index[kind.group]].append(kind)
 
     def groups(self, malformed: int, *, scale_given: bool) -> tuple[LoggedGroup, ...]:
         orphans = malformed + rows_in(self._orphans)

@@ -115,7 +115,7 @@ class Picker:
         alike = f"SELECT {own}, {selected(query.likeness)} FROM ({query.spread(numbered=False)})"
         keys = ", ".join([*query.layout.parts.key_parts, "dimension"])
         rows = f"""SELECT *, hash({keys}) AS owner, {as_number("judge", scale)} AS value,
-                if(human IS NULL, NULL, {as_number("human", scale)}) AS known, {self._lot} AS lot
+                {as_number("human", scale)} AS known, {self._lot} AS lot
             FROM ({query.parsed(alike, scale)}) WHERE dimension = 0 AND {is_usable(scale)}"""
         return self._sample(rows, pools, size)
 

@@ -23,9 +23,10 @@ _MOST_OFF, _STRAY_SHARE = 0.05, 0.005
 
 def on_scale(scores: Floats, scale: ScoreScale) -> Floats:
     """Each as a number, or NaN if it is not on the scale."""
+    if scale.takes_words:
+        scores = np.where(np.isinf(scores), scores > 0, scores)
     if scale.is_pass_fail:
-        passed, failed = (scores == 1) | (scores == np.inf), (scores == 0) | (scores == -np.inf)
-        return np.where(passed | failed, passed, np.nan)
+        return np.where((scores == 0) | (scores == 1), scores, np.nan)
     return np.where((scores >= scale.low) & (scores <= scale.high), scores, np.nan)
 
 

@@ -30,13 +30,14 @@ def score(cell: str, scale: ScoreScale | None) -> str:
 
 
 def as_number(column: str, scale: ScoreScale) -> str:
-    return f"greatest(0, sign({column}))::DOUBLE" if scale.is_pass_fail else column
+    return f"if(isinf({column}), ({column} > 0)::DOUBLE, {column})" if scale.takes_words else column
 
 
 def is_on(column: str, scale: ScoreScale) -> str:
     if scale.is_pass_fail:
         return f"coalesce({column} IN (0, 1) OR isinf({column}), false)"
-    return f"coalesce({column} BETWEEN {scale.low} AND {scale.high}, false)"
+    is_word = f"isinf({column})" if scale.takes_words else "false"
+    return f"coalesce({column} BETWEEN {scale.low} AND {scale.high} OR {is_word}, false)"
 
 
 @dataclass(frozen=True)

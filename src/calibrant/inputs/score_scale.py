@@ -56,9 +56,14 @@ class ScoreScale:
         return range(self.low, self.high + 1)
 
     @property
+    def takes_words(self) -> bool:
+        """Whether pass and fail, or true and false, stand for its two ends."""
+        return (self.low, self.high) == (0, 1)
+
+    @property
     def for_whole_numbers(self) -> Self:
         """With nothing in between, 0-1 is pass/fail, and is held to that scale's limits."""
-        return replace(self, is_pass_fail=(self.low, self.high) == (0, 1))
+        return replace(self, is_pass_fail=self.takes_words)
 
     @property
     def steps(self) -> tuple[float, ...]:
@@ -81,8 +86,13 @@ class ScoreScale:
         >>> [ScoreScale(1, 5).read(cell) for cell in ("3,5", "4/5", 99, True)]
         [3.5, 4.0, nan, nan]
         """
+        if self.takes_words and (outcome := python_outcome(cell)) is not None:
+            return float(outcome)
         if self.is_pass_fail:
-            outcome = python_outcome(cell)
-            return math.nan if outcome is None else float(outcome)
+            return math.nan
         number = python_number(re.sub(rf"\s*/\s*{self.high}\s*$", "", str(cell)))
         return number if self.low <= number <= self.high else math.nan
+
+
+TRACE_SCALE = ScoreScale(1, 5)
+"""What a trace's calibration is scored on, by a judge or an expert."""

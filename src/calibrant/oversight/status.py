@@ -1,6 +1,6 @@
 """Whether each judge can be trusted today, from its latest runs and people's decisions."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -29,11 +29,9 @@ class JudgeStatus:
 
 
 def statuses(store: Store) -> list[JudgeStatus]:
-    streams, waiting = defaultdict(list), Counter[tuple[str, bool]]()
+    streams, waiting = defaultdict(list), store.queue.open_counts()
     for stream in store.standings.streams():
         streams[stream.judge].append(stream)
-    for each in store.queue.open_counts():
-        waiting[each.judge, each.is_mandatory] += each.items
     lapses, alarms, found = store.standings.lapses(), store.watches.alarms(), []
     for judge, own in streams.items():
         sources = list(sources_of(store, own, lapses))

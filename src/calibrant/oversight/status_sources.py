@@ -75,8 +75,7 @@ def _source(store: Store, stream: Stream, last: DatedStanding) -> tuple[Source, 
             stream.kind, stream.name or None, "inconclusive", _WAITS, held_run_id=held
         ), []
     standing, groups = published.standing, store.standings.groups(published.run_id, stream.judge)
-    changes = [ask.item_id for ask in standing.terms.asks if ask.kind == "thresholds"]
-    in_force = thresholds_in_force(standing, rulings_of(store.queue.decisions_on(changes)))
+    in_force = thresholds_in_force(standing, lambda ids: rulings_of(store.queue.decisions_on(ids)))
     is_rejected = not standing.terms.thresholds.items() <= in_force.items()
     found = settle_in(store, [standing])
     source = Source(

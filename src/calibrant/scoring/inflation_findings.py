@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal, get_args
 
+from calibrant import defaults
 from calibrant.errors import require
 from calibrant.inputs.score_scale import ScoreScale
 from calibrant.inputs.scored_groups import MisjudgedRow
@@ -26,10 +27,10 @@ class InflationSettings:
     risk: Risk = "medium"
     max_bias: float | None = None
     """In points. None stands for 5% of the scale's range, and for `max_regression` 1%."""
-    max_error_rate: float = 0.15
+    max_error_rate: float = defaults.MAX_ERROR_RATE
     max_regression: float | None = None
     sampling: Sampling = "auto"
-    review_power: float = 0.95
+    review_power: float = defaults.REVIEW_POWER
 
     def __post_init__(self) -> None:
         require(self.risk in SLACK, "--risk", "low, medium or high", self.risk)

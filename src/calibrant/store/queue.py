@@ -1,6 +1,7 @@
 """The review queue in a store: items, and the decisions that are only ever added to them."""
 
 import json
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields, replace
 from operator import attrgetter
@@ -40,14 +41,6 @@ class ItemFilter:
                 "priority < ?": int(Priority.OPTIONAL) if self.mandatory else None,
             }
         )
-
-
-@dataclass(frozen=True, slots=True)
-class OpenCount:
-    judge: str
-    kind: str
-    is_mandatory: bool
-    items: int
 
 
 class Queue:
@@ -148,12 +141,13 @@ class Queue:
         query = f"SELECT count(*) FROM items WHERE {condition}"
         return int(self._database.rows(query, *parameters)[0][0])
 
-    def open_counts(self) -> list[OpenCount]:
-        rows = self._database.rows(
-            """SELECT judge, kind, priority, count(*) FROM items WHERE is_decided = 0
-            GROUP BY judge, priority, kind"""
-        )
-        return [OpenCount(j, kind, p < Priority.OPTIONAL, n) for j, kind, p, n in rows]
+    def open_counts(self) -> Counter[tuple[str, bool]]:
+        """By judge, and by whether the items are mandatory."""
+        query = "SELECT judge, priority, count(*) FROM items WHERE is_decided = 0 GROUP BY 1, 2"
+        counts = Counter[tuple[str, bool]]()
+        for judge, priority, items in self._database.rows(query):
+            counts[judge, priority < Priority.OPTIONAL] += items
+        return counts
 
     def last_decided(self, judge: str, kind: str, judge_hash: str, limit: int) -> Iterator[Item]:
         found = self._database.rows(

@@ -3,6 +3,7 @@
 from collections.abc import Set
 from dataclasses import dataclass
 
+from calibrant import defaults
 from calibrant.errors import require
 from calibrant.reports.verdict import Grounds, Risk
 from calibrant.traces.baseline import JudgeVersion
@@ -16,11 +17,11 @@ NEVER_CHECKED = Validation(
 
 @dataclass(frozen=True, slots=True)
 class TraceLimits:
-    review_share: float = 0.1
+    review_share: float = defaults.REVIEW_SHARE
     seed: int = 0
-    min_recall: float = 0.85
-    max_false_alarms: float = 0.3
-    max_move: float = 0.1
+    min_recall: float = defaults.MIN_RECALL
+    max_false_alarms: float = defaults.MAX_FALSE_ALARMS
+    max_move: float = defaults.MAX_MOVE
 
     def __post_init__(self) -> None:
         require(0 <= self.review_share <= 1, "--review-share", "from 0 to 1", self.review_share)

@@ -11,13 +11,14 @@ from pathlib import Path
 import numpy as np
 
 from calibrant.errors import CalibrantError
+from calibrant.inputs.score_scale import TRACE_SCALE
 from calibrant.reports.verdict import MAX_UNUSABLE_SHARE, SLACK, Grounds, Risk, decide
 from calibrant.reports.wording import counted, exact_percent, percent
 from calibrant.stats import agreement
 from calibrant.stats.estimate import Estimate, exceeds
 from calibrant.stats.pairs import Pairs
 from calibrant.traces.judge import TraceJudge
-from calibrant.traces.log import SCALE, Trace
+from calibrant.traces.log import Trace
 from calibrant.traces.results import TraceResult
 
 FEWEST_TRACES, FEWEST_OF_A_CLASS, FEWEST_OF_A_STANDARD = 50, 20, 10
@@ -151,7 +152,7 @@ def _agreement(rows: Sequence[tuple[Trace, TraceResult]]) -> ExpertAgreement | N
     )
     return ExpertAgreement(
         len(rows),
-        pairs.estimate(pairs.error, SCALE.range),
+        pairs.estimate(pairs.error, TRACE_SCALE.range),
         pairs.mean(np.abs(pairs.error)),
         agreement.spearman(pairs),
         agreement.weighted_kappa(pairs),

@@ -6,11 +6,8 @@ from functools import cached_property
 from typing import TypedDict
 
 from calibrant.inputs.dataset import Dataset
-from calibrant.inputs.score_scale import ScoreScale
 from calibrant.inputs.table import DataIssue
 from calibrant.traces.steps import Step
-
-SCALE = ScoreScale(1, 5)
 
 
 class TraceColumns(TypedDict, total=False):

@@ -11,12 +11,13 @@ from calibrant.errors import CalibrantError
 from calibrant.inputs import limits
 from calibrant.inputs.names import LINK, first_column, require_column
 from calibrant.inputs.records import Record, RecordReader, Role, as_id, as_text, cell_at
+from calibrant.inputs.score_scale import TRACE_SCALE
 from calibrant.inputs.sources import paths_in, read_texts
 from calibrant.inputs.table import DataIssue
 from calibrant.inputs.values import python_is_blank, python_number, python_outcome
 from calibrant.inputs.workspace import Workspace
 from calibrant.keys import folded, tidied
-from calibrant.traces.log import SCALE, Trace, TraceColumns, TraceLog
+from calibrant.traces.log import Trace, TraceColumns, TraceLog
 from calibrant.traces.shapes import Gathered, text_steps
 
 MOST_STEPS = 20_000
@@ -183,7 +184,7 @@ class _Rows:
             correct=self._read(record, "correct", python_outcome, "is neither true nor false"),
             overconfident=self._read(record, "label", _as_label, "is neither true nor false"),
             expert_score=self._read(
-                record, "expert_score", _as_score, f"is not on the scale {SCALE}"
+                record, "expert_score", _as_score, f"is not on the scale {TRACE_SCALE}"
             ),
             is_model_labelled=bool(_A_MODEL.search(as_text(cells["labelled_by"]) or "")),
             problem=record.place.fault,
@@ -226,7 +227,7 @@ def _as_label(cell: object) -> bool | None:
 
 
 def _as_score(cell: object) -> float | None:
-    return None if math.isnan(score := SCALE.read(cell)) else score
+    return None if math.isnan(score := TRACE_SCALE.read(cell)) else score
 
 
 def _as_chance(cell: object) -> float | None:

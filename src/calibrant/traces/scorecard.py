@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
 
+from calibrant.inputs.score_scale import TRACE_SCALE
 from calibrant.llm.exchange import InvalidReplyError, Reply
 from calibrant.llm.fields import CHANCE, TEXT, Fields, Schema, list_of, object_of, one_of
-from calibrant.traces.log import SCALE, Trace
+from calibrant.traces.log import Trace
 from calibrant.traces.quotes import find_quote
 from calibrant.traces.results import MISMATCHES, SEVERITIES, Finding, Flag, Severity, TraceResult
 
@@ -38,7 +39,7 @@ def card_schema(dimensions: Sequence[str]) -> Schema:
     return object_of(
         {
             "findings": list_of(object_of(finding), most=_MOST_FINDINGS),
-            SCORES: object_of(dict.fromkeys(dimensions, one_of(SCALE.levels))),
+            SCORES: object_of(dict.fromkeys(dimensions, one_of(TRACE_SCALE.levels))),
             "summary": TEXT,
         }
     )
@@ -48,7 +49,7 @@ def read_card(trace: Trace, dimensions: Sequence[str], verdict: Fields, reply: R
     findings = tuple(_finding(each, trace, dimensions) for each in verdict.objects("findings"))
     given, scores = verdict.object(SCORES), {}
     for name in dimensions:
-        score = given.whole(name, SCALE.low, SCALE.high)
+        score = given.whole(name, TRACE_SCALE.low, TRACE_SCALE.high)
         kinds = {finding.mismatch_type for finding in findings if name in finding.dimensions}
         if score < _NEEDS_NO_FINDING and not kinds - {"underconfidence"}:
             raise InvalidReplyError(
@@ -56,7 +57,7 @@ def read_card(trace: Trace, dimensions: Sequence[str], verdict: Fields, reply: R
                 f"{name} is {score}, but no finding names it. A score under 4 needs a quoted "
                 "finding, and underconfidence does not count.",
             )
-        scores[name] = SCALE.high if kinds == {"underconfidence"} else score
+        scores[name] = TRACE_SCALE.high if kinds == {"underconfidence"} else score
     return Card(scores, findings, verdict.text("summary"))
 
 
@@ -102,7 +103,7 @@ def with_card(result: TraceResult, card: Card) -> TraceResult:
         status="ok",
         dimension_scores=card.scores,
         overall_calibration_score=overall,
-        calibration_score=(overall - SCALE.low) / SCALE.range,
+        calibration_score=(overall - TRACE_SCALE.low) / TRACE_SCALE.range,
         severity=max(shown, key=SEVERITIES.index),
         summary=card.summary,
         findings=card.findings,
@@ -115,5 +116,5 @@ def with_card(result: TraceResult, card: Card) -> TraceResult:
 
 
 def without_reasoning(result: TraceResult, dimensions: Sequence[str]) -> TraceResult:
-    card = Card(dict.fromkeys(dimensions, SCALE.low), (), _NO_REASONING)
+    card = Card(dict.fromkeys(dimensions, TRACE_SCALE.low), (), _NO_REASONING)
     return replace(with_card(result, card), note=_NO_REASONING)

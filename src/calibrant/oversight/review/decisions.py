@@ -9,14 +9,13 @@ from statistics import fmean
 
 from calibrant.errors import CalibrantError
 from calibrant.inputs.names import simplified
-from calibrant.inputs.score_scale import ScoreScale
+from calibrant.inputs.score_scale import TRACE_SCALE, ScoreScale
 from calibrant.keys import ItemKind
 from calibrant.store.records import timestamp
 from calibrant.store.review_records import Decision, Item, hash_of
 
 OVERRIDE = "override"
 LONGEST_REASON, LONGEST_NAME = 4000, 200
-EXPERT_SCALE = ScoreScale(1, 5)
 _RIGHT_OR_WRONG = {"incorrect": "The answer is wrong", "correct": "The answer is right"}
 # The strictest comes first, and prevails where reviewers differ.
 OUTCOMES: dict[ItemKind, dict[str, str]] = {
@@ -85,9 +84,8 @@ def rulings_of(decisions: Iterable[Decision]) -> dict[str, Ruling]:
     return {id: ruling for id, own in by_item(decisions).items() if (ruling := ruling_of(own))}
 
 
-def own_decision(decisions: Sequence[Decision], reviewer: str | None) -> Decision | None:
-    found = ruling_of(d for d in decisions if d.reviewer.casefold() == (reviewer or "").casefold())
-    return found.decisions[0] if found else None
+def has_decided(decisions: Sequence[Decision], reviewer: str | None) -> bool:
+    return any(each.reviewer.casefold() == (reviewer or "").casefold() for each in decisions)
 
 
 def choices(item: Item) -> dict[str, str]:
@@ -114,7 +112,7 @@ def new_decision(
     outcome = None if item.scale else _outcome(item, str(answer))
     if not reason and (outcome == OVERRIDE or item.kind in ("report", "thresholds")):
         raise CalibrantError("A sign-off or an override takes a reason.")
-    number = None if score is None else _score(score, EXPERT_SCALE)
+    number = None if score is None else _score(score, TRACE_SCALE)
     if item.scale:
         number = _score(answer, ScoreScale.parse(item.scale))
     now = timestamp(datetime.now(UTC))

@@ -1,6 +1,6 @@
 """From a run's own verdicts and people's decisions to the verdict that gates a release."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import cast
 
 from calibrant.oversight.review.decisions import OVERRIDE, Ruling, rulings_of
@@ -74,10 +74,13 @@ def settle_in(
     return settle(standings, rulings_of([*store.queue.decisions_on(list(ids)), *signed]))
 
 
-def thresholds_in_force(standing: Standing, rulings: Rulings) -> dict[str, float | None]:
+def thresholds_in_force(
+    standing: Standing, rulings_on: Callable[[Sequence[str]], Rulings]
+) -> dict[str, float | None]:
     terms = standing.terms
-    changes = [rulings.get(ask.item_id) for ask in terms.asks if ask.kind == "thresholds"]
-    is_approved = all(ruling and ruling.outcome == "approve" for ruling in changes)
+    changes = [ask.item_id for ask in terms.asks if ask.kind == "thresholds"]
+    rulings = rulings_on(changes)
+    is_approved = all(id in rulings and rulings[id].outcome == "approve" for id in changes)
     return terms.thresholds_before | (terms.thresholds if is_approved else {})
 
 

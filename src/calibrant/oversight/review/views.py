@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from calibrant.inputs.score_scale import ScoreScale
 from calibrant.keys import ItemKind
-from calibrant.oversight.review.decisions import choices, own_decision, ruling_of
+from calibrant.oversight.review.decisions import choices, has_decided, ruling_of
 from calibrant.reports.document import Block, Bullets, Column, Paragraph, Table, Verbatim, numbers
 from calibrant.reports.history import minute
 from calibrant.saved_files import validated
@@ -62,7 +62,7 @@ class ItemView:
 
     @classmethod
     def of(cls, item: Item, decisions: Sequence[Decision], reviewer: str | None) -> Self:
-        hidden = item.is_blind and not own_decision(decisions, reviewer)
+        hidden = item.is_blind and not has_decided(decisions, reviewer)
         link, ruling = _WEB_LINK.fullmatch(item.content.get("link") or ""), ruling_of(decisions)
         return cls(
             id=item.id,
