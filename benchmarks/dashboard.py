@@ -1,4 +1,6 @@
-"""Every page, on 100,000 simulated runs and as many queue items: dashboard.py [POSTGRES_URL].
+"""Every page and the store's commands, on 100,000 simulated runs and as many queue items.
+
+dashboard.py [POSTGRES_URL]
 
 It fills a temporary SQLite file and, if given one, an empty PostgreSQL database. It needs `wrk`.
 """
@@ -16,7 +18,7 @@ from pathlib import Path
 import httpx
 import instant_judge
 import simulated_logs as logs
-from measure import CALIBRANT
+from measure import CALIBRANT, processes, shown
 
 import calibrant
 from calibrant.store.database import connect
@@ -66,13 +68,23 @@ def fill(location, folder):
 def measured(location, folder):
     scoring = fill(location, folder)
     command = [CALIBRANT, "serve", "--port", "0", "--store", location]
+    found, start = commands(location), time.perf_counter()
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
         url = server.stderr.readline().split()[-1]
         try:
             with httpx.Client(base_url=url, trust_env=False, timeout=60) as client:
-                return pages(client, scoring) | load(url)
+                client.get("/healthz").raise_for_status()
+                found["`serve`, to its first answer"] = shown(time.perf_counter() - start)
+                return pages(client, scoring) | load(url) | found
         finally:
             server.terminate()
+
+
+def commands(location):
+    lines = ("runs list", "runs trend --judge judge-7", "review list", "drift --judge-id judge-7")
+    whole = ([CALIBRANT, *line.split(), "--store", location] for line in lines)
+    costs = processes(*whole, rounds=3)
+    return {f"`{line}`": shown(cost.seconds) for line, cost in zip(lines, costs, strict=True)}
 
 
 def pages(client, scoring):

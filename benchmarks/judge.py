@@ -35,8 +35,8 @@ def cpu_an_item(command, folder: str, many: int) -> float:
 
 
 def main(folder: str, url: str) -> None:
-    def peer(python: str, name: str):
-        return lambda file: [python, HERE / "judge_peers.py", name, file, url, IN_FLIGHT]
+    def peer(python: str, name: str, in_flight: int = IN_FLIGHT):
+        return lambda file: [python, HERE / "judge_peers.py", name, file, url, in_flight]
 
     peers = [("a bare SDK loop", peer(sys.executable, "bare"), 5000)]
     for python in sys.argv[1:]:
@@ -48,6 +48,11 @@ def main(folder: str, url: str) -> None:
     for name, command, many in peers:
         theirs = cpu_an_item(command, folder, many)
         print(f"| {name} | {theirs:.2f} ms | {ours / theirs:.2f} |", flush=True)
+
+    ours = cpu_an_item(lambda file: [*calibrant(file, url), "--batch"], folder, 20_000)
+    theirs = cpu_an_item(peer(sys.executable, "batch", in_flight=1), folder, 20_000)
+    print(f"| Calibrant, `--batch` | {ours:.2f} ms | |")
+    print(f"| a bare SDK batch | {theirs:.2f} ms | {ours / theirs:.2f} |")
 
     print("\n| 100,000 items of | file | peak memory |")
     for characters in (400, 4000):

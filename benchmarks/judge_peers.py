@@ -1,4 +1,4 @@
-"""Other ways to make the same calls: judge_peers.py bare|geval|evaluate FILE URL CONCURRENCY."""
+"""Other ways to make the same calls: judge_peers.py NAME FILE URL CONCURRENCY."""
 
 import asyncio
 import json
@@ -27,7 +27,20 @@ async def bare() -> None:
         await complete(f"Score this.\n{row['input']}\n{row['output']}")
 
 
-if peer != "bare":
+async def batch() -> None:
+    def line(row) -> str:
+        messages = [{"role": "user", "content": f"Score this.\n{row['input']}\n{row['output']}"}]
+        body = {"model": "gpt-4o-mini", "messages": messages}
+        return json.dumps({"custom_id": str(row["id"]), "method": "POST", "body": body})
+
+    sent = await client.files.create(file="\n".join(map(line, rows)).encode(), purpose="batch")
+    done = await client.batches.create(
+        input_file_id=sent.id, endpoint="/v1/chat/completions", completion_window="24h"
+    )
+    assert list(map(json.loads, (await client.files.content(done.output_file_id)).iter_lines()))
+
+
+if peer in ("geval", "evaluate"):
     os.environ["DEEPEVAL_TELEMETRY_OPT_OUT"] = "1"
     from deepeval import evaluate
     from deepeval.evaluate import AsyncConfig, DisplayConfig

@@ -1,14 +1,17 @@
 """Timing whole processes, in turns so that a busy moment hits both sides alike."""
 
+import shutil
 import statistics
 import subprocess
 import sys
 import tempfile
-import time
+import timeit
 from dataclasses import dataclass
 from pathlib import Path
 
 CALIBRANT = str(Path(sys.executable).with_name("calibrant"))
+CALLS_HEADER = """| function | rows | time | beside | its time | ratio |
+| :-- | --: | --: | :-- | --: | --: |"""
 # A child's peak memory starts from its parent's, so a bare interpreter stands between.
 _LAUNCHER = """
 import os, sys, time
@@ -29,9 +32,9 @@ class Cost:
     cpu: float
 
 
-def processes(*commands: list[object], rounds: int) -> list[Cost]:
-    """The median time and the highest peak memory of each command."""
-    runs = [[_run(command) for command in commands] for _ in range(rounds)]
+def processes(*commands: list[object], rounds: int, given: Path | None = None) -> list[Cost]:
+    """The median time and highest peak memory of each command. It starts in a copy of `given`."""
+    runs = [[_run(command, given) for command in commands] for _ in range(rounds)]
     return [
         Cost(
             statistics.median(c.seconds for c in costs),
@@ -42,17 +45,30 @@ def processes(*commands: list[object], rounds: int) -> list[Cost]:
     ]
 
 
-def _run(command: list[object]) -> Cost:
+def _run(command: list[object], given: Path | None) -> Cost:
     with tempfile.TemporaryDirectory() as folder:
+        if given:
+            shutil.copytree(given, folder, dirs_exist_ok=True)
         launch = [sys.executable, "-S", "-c", _LAUNCHER, *map(str, command)]
         return Cost(*map(float, subprocess.check_output(launch, cwd=folder).split()))
 
 
-def seconds(work, rounds: int) -> float:
-    """The median time of a call."""
-    times = []
-    for _ in range(rounds):
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-    return statistics.median(times)
+def compare_calls(
+    job: str, rows: int, ours, beside: str = "", theirs=None, rounds: int = 5
+) -> None:
+    """Prints a row under `CALLS_HEADER`, with the median time of each call."""
+    ours()
+    calls = [call for call in (ours, theirs) if call]
+    turns = [
+        [timeit.timeit(call, "gc.enable()", number=1) for call in calls] for _ in range(rounds)
+    ]
+    own, *other = map(statistics.median, zip(*turns, strict=True))
+    ratio = float(f"{other[0] / own:.2g}") if other else None
+    compared = f"{beside} | {shown(other[0])} | {ratio:,g}" if other else "| |"
+    print(f"| {job} | {rows:,} | {shown(own)} | {compared} |", flush=True)
+
+
+def shown(seconds: float) -> str:
+    if seconds < 1e-3:
+        return f"{seconds * 1e6:.0f} µs"
+    return f"{seconds * 1e3:.0f} ms" if seconds < 1 else f"{seconds:.1f} s"

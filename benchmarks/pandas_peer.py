@@ -6,9 +6,10 @@ import pandas as pd
 from sklearn.calibration import calibration_curve
 from sklearn.metrics import brier_score_loss, roc_auc_score
 
+engine = sys.argv[2] if sys.argv[2:] else "pyarrow"  # which cannot read a field of many lines
 path, columns = sys.argv[1], ["judge_id", "confidence", "correct"]
 if path.endswith((".csv", ".gz")):
-    rows = pd.read_csv(path, engine="pyarrow", usecols=columns)
+    rows = pd.read_csv(path, engine=engine, usecols=columns)
 elif path.endswith(".jsonl"):
     rows = pd.read_json(path, lines=True, engine="pyarrow")
 elif path.endswith(".json"):

@@ -13,6 +13,8 @@ CONTINUOUS = "1 / (1 + exp(-4 - 2.5 * ln(u / (1 - u))))"
 ID = "'row-' || i AS id,"
 TEXT = "'What is ' || i || '?' AS input, repeat('Some words. ', 1 + i % 30) AS output,"
 LONG_TEXT = "repeat('A long answer, \"quoted\". ', 80) AS answer,"
+PARAGRAPHS = "repeat(repeat('A long answer, \"quoted\". ', 10) || chr(10), 8) AS answer,"
+MANY_COLUMNS = "".join(f"hash(i, {at}) % 100000 AS x{at}," for at in range(40))
 SENTENCES = (
     "The patient reports {} days of fever, which may be viral.",
     "A rate of 4.{}% is quoted in the filing.",
@@ -49,27 +51,6 @@ def traces(path, rows, steps=3):
         return "\n\n".join(SENTENCES[(row + at) % 5].format(row + at) for at in range(steps))
 
     path.write_text("".join(json.dumps({"trace": text(row)}) + "\n" for row in range(rows)))
-
-
-def promptfoo(path, rows):
-    def result(row):
-        grade = {"pass": row % 10 > 0, "score": int(row % 10 > 0), "reason": "Compared. " * 20}
-        return {
-            "id": f"r{row}",
-            "gradingResult": grade | {"componentResults": [grade | {"assertion": {"type": "is"}}]},
-            "prompt": {"raw": f"What is {row}?", "label": "p"},
-            "promptIdx": 0,
-            "testIdx": row,
-            "provider": {"id": "model"},
-            "response": {"output": "Some words. " * 50},
-            "success": grade["pass"],
-            "score": grade["score"],
-            "vars": {"question": row},
-            "metadata": {"confidence": 0.9},
-        }
-
-    results = {"version": 3, "results": list(map(result, range(rows)))}
-    path.write_text(json.dumps({"evalId": "e", "results": results, "config": {}}))
 
 
 def _numbers(rows):
