@@ -18,6 +18,7 @@ _NOT_JSON = "the line is not a JSON object"
 
 # Python writes NaN for a value that is not there, which no other reader takes.
 DECODER = json.JSONDecoder(parse_constant=lambda _: None)
+ENCODER = json.JSONEncoder(ensure_ascii=False)
 
 KeyPath = tuple[str, ...]
 

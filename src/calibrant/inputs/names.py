@@ -1,6 +1,5 @@
 """Finding a column by name, whatever its case or spacing."""
 
-import difflib
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
@@ -61,6 +60,8 @@ def nested_column(table: Table, names: Iterable[str]) -> str | None:
 
 
 def _missing(table: Table, names: Sequence[str], option: str) -> CalibrantError:
+    from difflib import get_close_matches
+
     if candidates := table.candidates(option):
         return CalibrantError(
             f"{table.label} was {table.description}, and has no field named '{names[0]}'. "
@@ -75,7 +76,7 @@ def _missing(table: Table, names: Sequence[str], option: str) -> CalibrantError:
     others = [
         column for column in columns if ("judge" in simplified(column)) == ("judge" in names[0])
     ]
-    near = near or difflib.get_close_matches(names[0], others)
+    near = near or get_close_matches(names[0], others)
     near = [column for column in near if ".0." not in column]  # one of a list, not a column
     example = f" Perhaps {option} {near[0]}?" if near else ""
     return CalibrantError(

@@ -11,7 +11,7 @@ from typing import Any
 from calibrant.errors import CalibrantError
 from calibrant.inputs import text
 from calibrant.inputs.dataset import start_fingerprint
-from calibrant.inputs.json_records import JsonTable
+from calibrant.inputs.json_records import ENCODER, JsonTable
 from calibrant.inputs.names import nested_column, require_column, simplified
 from calibrant.inputs.sources import open_tables, paths_in
 from calibrant.inputs.table import DataIssue, Place, Table
@@ -130,7 +130,9 @@ def as_text(cell: object) -> str | None:
     """A list or object, such as a chat, is shown to a model as JSON."""
     if cell is None or isinstance(cell, str):
         return cell
-    return json.dumps(cell, ensure_ascii=False)
+    if type(cell) in (bool, int) or (type(cell) is float and math.isfinite(cell)):
+        return repr(cell).lower()  # as JSON has it, in a fifth of the time
+    return ENCODER.encode(cell)
 
 
 def as_id(cell: object) -> str:

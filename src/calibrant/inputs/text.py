@@ -3,6 +3,7 @@
 import codecs
 import shutil
 from dataclasses import dataclass
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import IO
 
@@ -27,6 +28,11 @@ class TextFile:
     def open(self) -> IO[str]:
         """A log whose writer was killed may end in part of a character."""
         return self.path.open(encoding="utf-8-sig", errors="replace")
+
+    def holds(self, part: bytes) -> bool:
+        with self.path.open("rb") as file:
+            blocks = iter(lambda: file.read(BLOCK), b"")
+            return any(part in a[-len(part) :] + b for a, b in pairwise(chain([b""], blocks)))
 
     def check_line_length(self) -> None:
         if self.longest_line > limits.LINE_BYTES:

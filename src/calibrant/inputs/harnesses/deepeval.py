@@ -29,7 +29,9 @@ class DeepEvalLog(Log):
         """`run` leads to the object that has the test cases."""
         self._text, self._cases = text, {(*run, kind, EACH) for kind in CASES}
         # These follow the cases, and so take a pass of their own.
-        found = [value for _, value in values_at(text, {(*run, "hyperparameters")})]
+        found = []
+        if text.holds(b'"hyperparameters"'):
+            found = [value for _, value in values_at(text, {(*run, "hyperparameters")})]
         settings = as_object(next(iter(found), None))
         named = {simplified(key): value for key, value in settings.items()}
         self._shared = {key: named.get(simplified(key)) for key in ("model", *VERSIONS)}

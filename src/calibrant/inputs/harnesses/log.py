@@ -15,6 +15,7 @@ GRADER_FAILED = "the grader failed, so there is no score"
 NOT_GRADED = "nothing graded it, so there is no score"
 NOT_REACHED = "the run ended before this sample was finished"
 DAMAGED = "the sample is damaged in the log"
+_IN_ORDER = json.JSONEncoder(sort_keys=True, check_circular=False)
 _RESULT_FIELDS = ("value", "score", "success", "pass")
 
 
@@ -39,6 +40,8 @@ class Row:
             parent[path[-1]] = UNSCORED
 
     def why_unscored(self, path: FieldPath) -> str | None:
+        if not self.unscored:
+            return None
         return next((why for at, why in self.unscored.items() if path[: len(at)] == at), None)
 
     def whole(self) -> dict[str, Any]:
@@ -80,4 +83,4 @@ def as_list(value: object) -> list[Any]:
 
 def item_named_by(*content: object) -> str:
     """The same in every run, so that repeats count as one and two runs can be paired."""
-    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:16]
+    return hashlib.sha256(_IN_ORDER.encode(content).encode()).hexdigest()[:16]

@@ -1,6 +1,5 @@
 """A harness's log as a table. Only the fields that a command asks for are copied out of it."""
 
-import json
 import re
 from collections import defaultdict
 from collections.abc import Collection, Generator, Iterable, Iterator, Mapping
@@ -14,6 +13,7 @@ from calibrant.inputs import limits
 from calibrant.inputs.harnesses.candidates import candidates
 from calibrant.inputs.harnesses.fields import entry_on, find, leaves
 from calibrant.inputs.harnesses.log import DAMAGED, NOT_GRADED, NOT_REACHED, WHOLE_ROW, Log, Row
+from calibrant.inputs.json_records import ENCODER
 from calibrant.inputs.names import simplified
 from calibrant.inputs.quoting import identifier, path_literal
 from calibrant.inputs.records import as_text, cell_at
@@ -27,7 +27,6 @@ _RATING = re.compile(r"confidence|judge(_\d+)?")
 # The parts that are figures or verdicts. An unscored row is marked in the first kind that is read,
 # so that it keeps its confidence if it can: a threshold has to reckon with it.
 _MEASURES = (re.compile("correct|label"), _RATING, re.compile(r"human_\d+|prediction"))
-_ENCODER = json.JSONEncoder(ensure_ascii=False)
 
 
 class HarnessTable(Table):
@@ -133,7 +132,7 @@ class HarnessTable(Table):
     def _written(self, records: Iterable[dict[str, Any]]) -> Path:
         path = self._workspace.fresh_path()
         with path.open("w", encoding="utf-8", errors="replace") as file:
-            file.writelines(f"{_ENCODER.encode(record)}\n" for record in records)
+            file.writelines(f"{ENCODER.encode(record)}\n" for record in records)
         return path
 
     def _arguments(self, path: Path) -> str:

@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from statistics import fmean
 
 from calibrant.errors import CalibrantError
 from calibrant.inputs.names import simplified
@@ -54,7 +53,7 @@ class Ruling:
 
     @property
     def score(self) -> float | None:
-        return fmean(self.scores) if self.scores else None
+        return math.fsum(self.scores) / len(self.scores) if self.scores else None
 
     @property
     def reviewers(self) -> str:
