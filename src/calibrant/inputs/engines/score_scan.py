@@ -35,6 +35,15 @@ class EngineScoreScan(ScoreScan):
 
     def _refuse_too_many_labels(self, rows: str, kind: str) -> None:
         engine = where_rows_are(self.query.cells.tables, self._workspace, ADDED)
+        # Counting filled cells reads few columns, and settles it for most logs.
+        [table], [parts] = self.query.cells.tables, self.query.layout.parts.columns
+        humans = {part: name for part, name in parts.items() if part.startswith("human_")}
+        filled, cells = (
+            " + ".join(f"count({p})" for p in humans),
+            table.select(humans, numbered=False),
+        )
+        if engine.rows(f"SELECT {filled} FROM ({cells})")[0][0] <= LABELLED_ROWS:
+            return
         [(labelled,)] = engine.rows(f"SELECT count(*) FROM ({rows}) WHERE {self._is_labelled}")
         if labelled > LABELLED_ROWS:
             raise CalibrantError(

@@ -125,12 +125,14 @@ class DriftReport(Report):
             (
                 *(each.name, each.verdict, each.figure, f"{each.looks:,}"),
                 *(decimal(each.before), decimal(each.now), signed_interval(each.change)),
-                "changed"
-                if each.version_changed
-                else "the same"
-                if any(each.versions)
-                else NOTHING,
+                _version_word(each),
             )
             for each in self.watches
         ]
         return Table("Each interval holds over all looks at once", columns, rows)
+
+
+def _version_word(watch: Watch) -> str:
+    if watch.looks < 2 or not any(watch.versions):
+        return NOTHING
+    return "changed" if watch.version_changed else "the same"
