@@ -6,6 +6,7 @@ import sqlite3
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, ClassVar, TypeVar
 from urllib.parse import unquote
@@ -54,8 +55,14 @@ class Database(ABC):
     ) -> None:
         statement = f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({marks(columns)})"
         statement += " ON CONFLICT DO NOTHING" * if_new
-        with self._explained():
-            self._connection.cursor().executemany(self._dialect(statement), map(_storable, rows))
+        remaining = iter(rows)
+        # A batch costs PostgreSQL several round trips, and most have one row or none.
+        if len(first := list(islice(remaining, 2))) == 1:
+            self.rows(statement, *first[0])
+        elif first:
+            every = map(_storable, chain(first, remaining))
+            with self._explained():
+                self._connection.cursor().executemany(self._dialect(statement), every)
 
     @contextmanager
     def writing(self) -> Iterator[None]:

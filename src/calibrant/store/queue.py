@@ -49,8 +49,11 @@ class Queue:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def add(self, run: Run, docket: Docket) -> None:
-        """An item that is there already stays as it is, unless this run makes it more pressing."""
+    def add(self, run: Run, docket: Docket) -> set[str]:
+        """Returns the judges whose standings now wait for a mandatory item.
+
+        An item that is there already stays as it is, unless this run makes it more pressing.
+        """
         database, ids = self._database, [item.id for item in docket.items]
         if docket.decisions:
             self.decide(docket.decisions)
@@ -75,10 +78,11 @@ class Queue:
         )
         columns = ["run_id", "item_id", "judge", "is_mandatory"]
         database.insert("run_items", columns, links, if_new=True)
-        for standing in docket.standings:
-            if any(ask.is_mandatory and ask.item_id not in decided for ask in standing.terms.asks):
-                hold = "UPDATE standings SET is_held = 1 WHERE run_id = ? AND judge = ?"
-                database.rows(hold, run.id, standing.judge)
+        return {
+            standing.judge
+            for standing in docket.standings
+            if any(ask.is_mandatory and ask.item_id not in decided for ask in standing.terms.asks)
+        }
 
     def release(self, run_id: str) -> None:
         """Delete the items that only this run asked for."""

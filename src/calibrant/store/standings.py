@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import astuple, dataclass, fields
 from operator import attrgetter, itemgetter
 
@@ -55,7 +55,9 @@ class Standings:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def add(self, run: Run, standings: Sequence[Standing], by_domain: Sequence[Figure]) -> None:
+    def add(
+        self, run: Run, standings: Sequence[Standing], by_domain: Sequence[Figure], held: Set[str]
+    ) -> None:
         lapses = ((run.id, name, run.created_at) for name in run.settings.get("not_run", ()))
         self._database.insert("lapses", ["run_id", "check_name", "created_at"], lapses)
         if run.kind in _NO_STANDING:
@@ -72,7 +74,7 @@ class Standings:
                 stream,
                 run.created_at,
                 each.verdict,
-                0,
+                int(each.judge in held),
                 _dumped(each),
                 each.summary or run.summary,
             )

@@ -93,8 +93,8 @@ class Store:
         database.insert(
             "pins", ["name", "run_id"], [(name, run.id) for name in whole.pins], if_new=True
         )
-        self.standings.add(run, whole.docket.standings, whole.figures)
-        self.queue.add(run, whole.docket)
+        held = self.queue.add(run, whole.docket)
+        self.standings.add(run, whole.docket.standings, whole.figures, held)
         self.calls.link(run.id, whole.call_ids)
         self.calls.adopt(run.id, whole.calls)
         for each in whole.attachments:
