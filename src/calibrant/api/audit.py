@@ -214,7 +214,7 @@ def _thresholds_in_force(
 ) -> Thresholds:
     of_baseline = in_baseline.get(name, {})
     stream = Stream(judge, "audit", recorder.check or "")
-    last = recorder.consult(lambda store: store.standings.last(stream))
-    if last is None:
+    latest = recorder.consult(lambda store: store.standings.latest(stream))
+    if not latest:
         return of_baseline
-    return of_baseline | thresholds_in_force(last.standing, recorder.rulings)
+    return of_baseline | thresholds_in_force(latest[0].standing, recorder.rulings)

@@ -43,7 +43,8 @@ class Source:
 def sources_of(
     store: Store, streams: Sequence[Stream], lapses: Mapping[str, str]
 ) -> Iterator[Source]:
-    latest = {stream: found for stream in streams if (found := store.standings.last(stream))}
+    recent = {stream: found for stream in streams if (found := store.standings.latest(stream))}
+    latest = {stream: found[0] for stream, found in recent.items()}
     newest_first = sorted(latest, key=lambda stream: latest[stream].created_at, reverse=True)
     groups = {
         each: store.standings.groups(latest[each].run_id, each.judge) for each in newest_first
@@ -51,7 +52,7 @@ def sources_of(
     for stream, last in latest.items():
         if not stream.name and stream != next(s for s in newest_first if s.kind == stream.kind):
             continue
-        source, tested = _source(store, stream, last)
+        source, tested = _source(store, stream, recent[stream], groups[stream])
         # That every row got a score says nothing of a judge. That its sample failed does.
         if stream.kind == "judge" and source.verdict != "fail":
             continue
@@ -67,14 +68,19 @@ def sources_of(
         )
 
 
-def _source(store: Store, stream: Stream, last: DatedStanding) -> tuple[Source, list[Headline]]:
-    published = store.standings.latest(stream, held=False)
-    held = None if published and published.run_id == last.run_id else last.run_id
+def _source(
+    store: Store, stream: Stream, recent: Sequence[DatedStanding], groups: list[Headline]
+) -> tuple[Source, list[Headline]]:
+    """`groups` are the newest run's. Those returned are the published one's."""
+    published = next((each for each in recent if not each.is_held), None)
+    held = recent[0].run_id if recent[0].is_held else None
     if published is None:
         return Source(
             stream.kind, stream.name or None, "inconclusive", _WAITS, held_run_id=held
         ), []
-    standing, groups = published.standing, store.standings.groups(published.run_id, stream.judge)
+    standing = published.standing
+    if held:
+        groups = store.standings.groups(published.run_id, stream.judge)
     in_force = thresholds_in_force(standing, lambda ids: rulings_of(store.queue.decisions_on(ids)))
     is_rejected = not standing.terms.thresholds.items() <= in_force.items()
     found = settle_in(store, [standing])

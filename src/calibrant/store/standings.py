@@ -40,6 +40,7 @@ class Stream:
 class DatedStanding:
     run_id: str
     created_at: str
+    is_held: bool
     standing: Standing
 
 
@@ -105,19 +106,21 @@ class Standings:
         query = "SELECT judge, kind, stream FROM standings GROUP BY judge, kind, stream"
         return [Stream(*row) for row in sorted(self._database.rows(query))]
 
-    def latest(self, stream: Stream, *, held: bool) -> DatedStanding | None:
-        found = self._database.rows(
-            """SELECT run_id, created_at, judge, verdict, terms, summary
-            FROM standings WHERE judge = ? AND kind = ? AND stream = ? AND is_held = ?
-            ORDER BY created_at DESC LIMIT 1""",
-            *(stream.judge, stream.kind, stream.name, int(held)),
+    def latest(self, stream: Stream) -> list[DatedStanding]:
+        """The latest that is held and the latest that is not, if any. Newest first."""
+        sides = (
+            f"""SELECT * FROM (
+                SELECT run_id, created_at, is_held, judge, verdict, terms, summary FROM standings
+                WHERE judge = ? AND kind = ? AND stream = ? AND is_held = {held}
+                ORDER BY created_at DESC LIMIT 1) AS newest"""
+            for held in (0, 1)
         )
-        return next((DatedStanding(id, time, _standing(*rest)) for id, time, *rest in found), None)
-
-    def last(self, stream: Stream) -> DatedStanding | None:
-        """Held or not."""
-        found = (self.latest(stream, held=held) for held in (False, True))
-        return max(filter(None, found), key=lambda each: each.created_at, default=None)
+        key = stream.judge, stream.kind, stream.name
+        rows = self._database.rows(" UNION ALL ".join(sides), *key, *key)
+        found = (
+            DatedStanding(id, at, bool(held), _standing(*rest)) for id, at, held, *rest in rows
+        )
+        return sorted(found, key=attrgetter("created_at"), reverse=True)
 
     def runs_of(self, stream: Stream) -> list[tuple[str, str]]:
         """Each one's id and time, oldest first."""
