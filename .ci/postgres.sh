@@ -13,6 +13,7 @@ start_postgres() {
 }
 
 stop_postgres() {
+  [ -n "${postgres_data:-}" ] || return 0
   as_postgres pg_ctl --mode=immediate stop || true
   rm -rf "$postgres_data"
 }
