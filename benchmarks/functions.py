@@ -67,7 +67,10 @@ def on_saved_maps():
     compare_calls("`audit`, lists", len(p), ours, "kunko-judge-audit, with intervals", theirs, 1)
 
     calibrant.recalibrate(p, y).map.save("map.json")
-    calibrant.inflation(frame(logs.scores, 10_000)).score_correction.save("correction.json")
+    scores = frame(logs.scores, 10_000)
+    inflated = calibrant.inflation(scores.assign(judge_score=(scores.judge_score + 1).clip(1, 5)))
+    assert inflated.correction.advice == "correct"
+    inflated.score_correction.save("correction.json")
     loaded, correction = (
         calibrant.load_map("map.json"),
         calibrant.load_correction("correction.json"),
