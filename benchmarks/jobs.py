@@ -125,6 +125,7 @@ LARGE_JOBS = [
     Job("`check`", "check --config CONFIG", "pandas, scikit-learn", rows=10 * MILLION),
     recalibrate("`recalibrate`, stated", 10 * MILLION),
     recalibrate("`recalibrate`, continuous", 5 * MILLION, confidence=CONTINUOUS),
+    recalibrate("`recalibrate`, 5,000 groups", MILLION, judges=5000),
     recalibrate(
         "`recalibrate --apply`",
         2 * MILLION,

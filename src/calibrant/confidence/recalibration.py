@@ -66,7 +66,7 @@ def recalibrate_group(
     folds = _folds(group.tally, coverage.tally, by_item, settings.binning)
     enough = reaches(coverage.tally.overall.effective_rows[0], LOW_SAMPLE)
     result = held_out(folds, settings.binning) if enough else None
-    choice = choose(folds, np.arange(FOLDS)) if result else None
+    choice = choose(folds, np.arange(FOLDS)[None])[0] if result else None
     fitted = GroupMap(
         group.key,
         choice.map if choice else Map("identity"),

@@ -1,19 +1,21 @@
 """Choosing a recalibration map, and measuring that choice on rows that had no part in it."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from calibrant.stats.arrays import Floats, Indices
 from calibrant.stats.binning import Binning
 from calibrant.stats.calibration import brier_score, calibration_error
 from calibrant.stats.estimate import Estimate, Z
-from calibrant.stats.fitting import FITS
-from calibrant.stats.maps import Map, Method
-from calibrant.stats.tally import Outcomes, Tally, dot, ratio
+from calibrant.stats.fitting import FITS, Tallies
+from calibrant.stats.maps import Map
+from calibrant.stats.tally import Outcomes, Tally, ratio
 
 FOLDS = 20
 _INNER_FOLDS = 5
@@ -38,10 +40,13 @@ class Folds:
             shares.append(rng.multinomial(rows, even).T / np.maximum(rows, 1))
         return cls(tally.confidence, np.stack(shares * 2, axis=1) * np.array(tally.columns))
 
-    def tally(self, folds: Indices) -> Tally:
-        sums = self.sums[folds].sum(axis=0)
-        right, wrong, *_ = kept = sums[:, (seen := sums[0] + sums[1] > 0)]
-        return Tally(right, wrong, kept[2], kept[3], self.confidence[seen], right + wrong)
+    def tallies(self, members: Indices) -> Tallies:
+        """One for each row of `members`, which has a 1 for each fold that it takes."""
+        right, wrong, *variances = np.einsum("tf,foc->otc", members.astype(float), self.sums)
+        return Tallies(right, wrong, variances[0], variances[1], self.confidence)
+
+    def has_rows(self, members: Indices) -> NDArray[np.bool_]:
+        return np.asarray(members @ self.sums.any(axis=(1, 2)) > 0)
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,26 +69,35 @@ class HeldOut:
     methods_chosen: dict[str, int]
 
 
-def choose(folds: Folds, among: Indices) -> Choice:
-    """The best map by Brier score, unless it beats leaving things alone by under its own noise."""
-    splits = [
-        (folds.tally(np.setdiff1d(among, test)), folds.tally(test))
-        for test in np.array_split(among, _INNER_FOLDS)
-    ]
-    splits = [(train, test) for train, test in splits if train.total and test.total]
-    whole = folds.tally(among)
-    if not splits:
-        return Choice(Map("identity"), {})
-    changes: dict[Method, Floats] = {
-        method: np.sum([_brier_change(fit(train), test) for train, test in splits], axis=0)
-        for method, fit in FITS.items()
+def choose(folds: Folds, parts: Indices) -> list[Choice]:
+    """For each row of fold numbers in `parts`: the best map by Brier score, unless it beats leaving
+    things alone by under its own noise."""
+    inner = _members(parts.reshape(len(parts) * _INNER_FOLDS, -1))
+    owner, whole = np.arange(len(inner)) // _INNER_FOLDS, _members(parts)
+    rest = whole[owner] - inner
+    usable = folds.has_rows(inner) & folds.has_rows(rest)
+    owner, tests = owner[usable], folds.tallies(inner[usable])
+    trains, wholes = folds.tallies(np.vstack((whole, rest[usable]))), folds.tallies(whole)
+    maps = {method: fit(trains) for method, fit in FITS.items()}
+    changes = {
+        method: [
+            np.bincount(owner, sums, len(parts))
+            for sums in _brier_changes(own[len(parts) :], tests)
+        ]
+        for method, own in maps.items()
     }
-    best = min(changes, key=lambda method: changes[method][0])
-    change, variance = changes[best]
-    method = best if change + np.sqrt(variance) < 0 else "identity"
-    before = brier_score(whole)
-    scores = {str(name): before + float(found[0]) / whole.total for name, found in changes.items()}
-    return Choice(FITS[method](whole), scores)
+
+    def choice(at: int) -> Choice:
+        if at not in owner:
+            return Choice(Map("identity"), {})
+        best = min(changes, key=lambda method: changes[method][0][at])
+        change, variance = (sums[at] for sums in changes[best])
+        tally = _tally(wholes, at)
+        before = brier_score(tally)
+        scores = {str(m): before + float(sums[0][at]) / tally.total for m, sums in changes.items()}
+        return Choice(maps[best if change + np.sqrt(variance) < 0 else "identity"][at], scores)
+
+    return list(map(choice, range(len(parts))))
 
 
 def held_out(folds: Folds, binning: Binning) -> HeldOut | None:
@@ -92,21 +106,20 @@ def held_out(folds: Folds, binning: Binning) -> HeldOut | None:
     Pooling out-of-fold predictions would look better and be wrong: the folds' errors cancel, so
     the pooled ECE of an isotonic map is near 0 however poor each fit is.
     """
-    found, methods = [], Counter[str]()
-    for train, test in _halves():
-        tally = folds.tally(test)
-        if not tally.total or not folds.tally(train).total:
-            return None
-        chosen = choose(folds, train).map
-        methods[chosen.method] += 1
-        change, variance = _brier_change(chosen, tally)
-        margin = Z * np.sqrt(variance)
+    others = 1 - _members(_halves())
+    if not folds.has_rows(others).all():
+        return None
+    tests, chosen = folds.tallies(others), [each.map for each in choose(folds, _halves())]
+    found, methods = [], Counter[str](each.method for each in chosen)
+    for at, (change, variance) in enumerate(zip(*_brier_changes(chosen, tests), strict=True)):
+        tally, margin = _tally(tests, at), Z * np.sqrt(variance)
+        ece, is_unchanged = _ece(tally, binning), chosen[at].method == "identity"
         found.append(
             (
-                _ece(tally, binning),
-                _ece(mapped(tally, chosen), binning),
+                ece,
+                ece if is_unchanged else _ece(mapped(tally, chosen[at]), binning),
                 np.array([change, change - margin, change + margin]) / tally.total,
-                (brier_score(tally), tally.overall.effective_rows[0], 0),
+                (brier_score(tally), tests.overall.effective_rows[at, 0], 0),
             )
         )
     before, after, change, (brier, rows, _) = np.mean(found, axis=0).tolist()
@@ -129,11 +142,21 @@ def mapped(tally: Tally, correction: Map) -> Tally:
     return Tally(*merged.columns, confidence, merged.mass)
 
 
-def _halves() -> Iterator[tuple[Indices, Indices]]:
+@cache
+def _halves() -> Indices:
+    """Each two rows share the folds out between them."""
     rng = np.random.RandomState(0)
-    for _ in range(_HALVINGS):
-        first, second = np.split(rng.permutation(FOLDS), 2)
-        yield from ((first, second), (second, first))
+    return np.array([rng.permutation(FOLDS) for _ in range(_HALVINGS)]).reshape(-1, FOLDS // 2)
+
+
+def _members(parts: Indices) -> Indices:
+    return np.asarray(np.eye(FOLDS, dtype=np.intp)[parts].sum(axis=1))
+
+
+def _tally(tallies: Tallies, at: int) -> Tally:
+    seen = tallies.mass[at] > 0
+    right, wrong, *variances = (column[at, seen] for column in tallies.columns)
+    return Tally(right, wrong, variances[0], variances[1], tallies.confidence[seen], right + wrong)
 
 
 def _ece(tally: Tally, binning: Binning) -> Sequence[float]:
@@ -141,11 +164,15 @@ def _ece(tally: Tally, binning: Binning) -> Sequence[float]:
     return ece.value, ece.low, ece.high
 
 
-def _brier_change(correction: Map, tally: Tally) -> tuple[float, float]:
-    """The total change in squared error over the tally's rows, and the variance of that total."""
-    before, after = tally.confidence, correction(tally.confidence)
+def _brier_changes(maps: Sequence[Map], tallies: Tallies) -> tuple[Floats, Floats]:
+    """For each map and its tally: the total change in squared error, and that total's variance."""
+    before = tallies.confidence
+    after = np.reshape([each(before) for each in maps], tallies.mass.shape)
     if_right, if_wrong = (1 - after) ** 2 - (1 - before) ** 2, after**2 - before**2
-    total = dot(tally.right, if_right) + dot(tally.wrong, if_wrong)
-    if_right, if_wrong = if_right - total / tally.total, if_wrong - total / tally.total
-    variance = dot(tally.right_variance, if_right**2) + dot(tally.wrong_variance, if_wrong**2)
-    return total, variance
+    total = (tallies.right * if_right + tallies.wrong * if_wrong).sum(axis=1)
+    mean = total[:, None] / tallies.overall.mass
+    spread = (
+        tallies.right_variance * (if_right - mean) ** 2
+        + tallies.wrong_variance * (if_wrong - mean) ** 2
+    )
+    return total, spread.sum(axis=1)

@@ -5,18 +5,22 @@ import numpy as np
 from calibrant.stats.arrays import Floats, Indices
 
 
-def rising_blocks(sums: Floats, weights: Floats) -> tuple[Indices, Floats]:
+def rising_blocks(
+    sums: Floats, weights: Floats, series: Indices | None = None
+) -> tuple[Indices, Floats]:
     """The bounds and means of the best steps that rise. Each round pools all that fail to.
+
+    Several series, one after another, are each fitted alone.
 
     >>> bounds, means = rising_blocks(np.array([1.0, 3.0, 2.0, 4.0]), np.ones(4))
     >>> bounds.tolist(), means.tolist()
     ([0, 1, 3, 4], [1.0, 2.5, 4.0])
     """
-    bounds = np.arange(len(sums) + 1)
+    bounds, is_fixed = np.arange(len(sums) + 1), np.ones(len(sums) + 1, bool)
+    is_fixed[1:-1] = False if series is None else series[1:] != series[:-1]
     while True:
-        means = sums / weights
-        kept = np.ones(len(bounds), bool)
-        np.greater(means[1:], means[:-1], out=kept[1:-1])
+        means, kept = sums / weights, is_fixed[bounds]
+        kept[1:-1] |= means[1:] > means[:-1]
         if kept.all():
             return bounds, means
         starts = kept[:-1].nonzero()[0]
@@ -24,6 +28,6 @@ def rising_blocks(sums: Floats, weights: Floats) -> tuple[Indices, Floats]:
         bounds = bounds[kept]
 
 
-def rising_fit(sums: Floats, weights: Floats) -> Floats:
-    bounds, means = rising_blocks(sums, weights)
+def rising_fit(sums: Floats, weights: Floats, series: Indices | None = None) -> Floats:
+    bounds, means = rising_blocks(sums, weights, series)
     return np.repeat(means, np.diff(bounds))

@@ -51,7 +51,7 @@ class Map:
         return rising and len(self.stated) == len(self.corrected) > 0
 
 
-def log_odds(confidence: Any, margin: float) -> Any:
+def log_odds(confidence: Any, margin: Any) -> Any:
     return np.log(np.maximum(confidence, margin) / np.maximum(1 - confidence, margin))
 
 
