@@ -244,10 +244,11 @@ def test_a_damaged_file_gives_a_report_or_a_clear_error(text, at, damage):
     assert outcome
 
 
-@pytest.mark.parametrize("start", ['{"confidence": 0.9, "correct": true, "a": "', "0.9,"])
-def test_a_log_that_is_cut_inside_a_character_loses_only_that_row(tmp_path, start):
-    whole = start + ('é"}' if "{" in start else "true")
-    text = "confidence,correct\n" * ("{" not in start) + f"{whole}\n" * 50 + start + "é"
-    (path := tmp_path / "log").write_bytes(text.encode()[:-1])
+def test_a_log_that_is_cut_inside_a_character(tmp_path):
+    line, path = '{"confidence": 0.9, "correct": true, "model": "é"}\n', tmp_path / "log"
+    path.write_bytes((line * 51).encode()[:-4])
     report = calibrant.audit(path)
     assert (report.groups[0].n, len(report.data_quality_issues)) == (50, 1)
+    path.write_bytes(("confidence,correct,model" + "\n0.9,true,é" * 51).encode()[:-1])
+    with pytest.raises(calibrant.CalibrantError, match="cut off inside a character"):
+        calibrant.audit(path)

@@ -151,9 +151,10 @@ def test_a_series_that_loses_its_comparison_does_not_pass():
     assert calibrant.drift(store=HERE).verdict == "inconclusive"
 
 
-def test_deleting_the_first_look_at_anchors_does_not_move_the_reference():
-    first, _ = look(), look()
-    calibrant.runs(HERE).delete(first.run_id)
+@pytest.mark.parametrize("deleted", [1, 2])
+def test_deleting_the_first_looks_at_anchors_does_not_move_the_reference(deleted):
+    calibrant.runs(HERE).delete(*[look().run_id, look().run_id][:deleted])
+    look()
     report = look()
     assert (report.verdict, "has been deleted" in report.summary) == ("inconclusive", True)
     assert [look(reset=True).verdict, look().verdict] == ["pass"] * 2

@@ -324,3 +324,19 @@ def test_on_0_to_1_words_for_pass_and_fail_are_its_ends(words):
     as_words = calibrant.inflation(judged, [words[each] for each in passed])
     assert as_words.scale == "0-1"
     assert as_words.groups == as_numbers.groups
+
+
+def test_among_grades_from_0_to_1_a_judges_failed_is_no_zero():
+    human = [at % 91 / 100 for at in range(364)]
+    judged = [score + 0.08 if at % 10 else "failed" for at, score in enumerate(human)]
+    report = calibrant.inflation(judged, human, scale="0-1")
+    assert (report.verdict, len(report.data_quality_issues)) == ("fail", 37)
+
+
+def test_a_long_logs_worst_rows_name_their_own_file(tmp_path, monkeypatch):
+    monkeypatch.setattr("calibrant.inputs.score_scan.LONG_LOG", 10)
+    for name, last in (("a", 5), ("b", 1)):
+        rows = [f"{name}{at},{1 + at % 5},{1 + at % 5}" for at in range(60)] + [f"{name},5,{last}"]
+        (tmp_path / f"{name}.csv").write_text("\n".join(["id,judge_score,human_score", *rows]))
+    [worst] = calibrant.inflation(str(tmp_path / "*.csv")).groups[0].worst_rows
+    assert (worst.id, worst.file) == ("b", str(tmp_path / "b.csv"))

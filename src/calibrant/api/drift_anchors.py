@@ -67,7 +67,7 @@ class AnchorJob:
             unscored = 1 - look.pairs.rows / (len(cards) + anchors.unusable)
             group = self._headline(look, usage.model_version)
             with Store(watching.store, create=True) as store:
-                earlier = self._earlier(store, state)
+                earlier = self._runs(store, state, state.id)
                 watch = Watch(
                     id=state.id,
                     judge=self._name,
@@ -93,7 +93,7 @@ class AnchorJob:
                     now=watching.now,
                     reset=watching.reset,
                 )
-                if earlier and not _was_first(store, earlier[0]):
+                if state.since != watching.now and not self._has_first_look(store, state, earlier):
                     watch = without_first_look(watch)
                 shown = counted(anchors.in_prompt, "anchor")
                 left_out = f"Left out, as the judge's prompt shows them: {shown}."
@@ -127,9 +127,17 @@ class AnchorJob:
             )
         return known or Watched(id, self._name, self.watching.now, anchors_hash)
 
-    def _earlier(self, store: Store, state: Watched) -> list[Run]:
+    def _runs(self, store: Store, state: Watched, watch: str | None) -> list[Run]:
+        """Oldest first. With no `watch`, the looks that had too many gaps to count."""
         where = RunFilter("drift", judge=self._name, since=datetime.fromisoformat(state.since))
-        return [run for run in store.runs(where)[::-1] if run.settings.get("watch") == state.id]
+        return [run for run in store.runs(where)[::-1] if run.settings.get("watch") == watch]
+
+    def _has_first_look(self, store: Store, state: Watched, earlier: list[Run]) -> bool:
+        for run in earlier[:1] or self._runs(store, state, None):
+            watch = json.loads(store.content(run, "report"))["watches"][0]
+            if watch["id"] == state.id:
+                return watch["looks"] == 1 and not watch.get("lost_first_look")
+        return False
 
     def _headline(self, look: Sample, model_version: str | None) -> Headline:
         key = {
@@ -140,10 +148,6 @@ class AnchorJob:
         pairs, span = look.pairs, self.judge.rubric.score_scale.range
         bias = pairs.estimate(pairs.error, span) if pairs.rows else None
         return headline(key, "inconclusive", pairs.rows, bias=bias)
-
-
-def _was_first(store: Store, run: Run) -> bool:
-    return bool(json.loads(store.content(run, "report"))["watches"][0]["looks"] == 1)
 
 
 def _look_of(store: Store, run: Run) -> Sample:

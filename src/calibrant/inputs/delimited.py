@@ -46,6 +46,8 @@ class DelimitedTable(Table):
         self, text: TextFile, wanted: Collection[str], workspace: Workspace, unit: str = "line"
     ) -> None:
         text.check_line_length()
+        if text.is_cut:  # unlike JSON, what is left of its last row may well parse
+            raise CalibrantError(f"{text.name} is cut off inside a character. Drop its last line.")
         self.name, self.estimated_rows = text.name, text.estimated_lines
         self._text, self._workspace, self._unit = text, workspace, unit
         self._rejects = workspace.fresh_name("rejects")

@@ -23,14 +23,20 @@ _MOST_OFF, _STRAY_SHARE = 0.05, 0.005
 
 def on_scale(scores: Floats, scale: ScoreScale) -> Floats:
     """Each as a number, or NaN if it is not on the scale."""
-    if scale.takes_words:
-        scores = np.where(np.isinf(scores), scores > 0, scores)
     if scale.is_pass_fail:
-        return np.where((scores == 0) | (scores == 1), scores, np.nan)
+        passed, failed = (scores == 1) | (scores == np.inf), (scores == 0) | (scores == -np.inf)
+        return np.where(passed | failed, passed, np.nan)
     return np.where((scores >= scale.low) & (scores <= scale.high), scores, np.nan)
 
 
 def infer_scale(judge: Scores, human: Scores) -> ScoreScale | None:
+    if scale := _filled_scale(judge, human):
+        return scale
+    as_ends = np.where(np.isinf(human[0]), human[0] > 0, human[0]), human[1]
+    return ScoreScale(0, 1) if _filled_scale(judge, as_ends) == ScoreScale(0, 1) else None
+
+
+def _filled_scale(judge: Scores, human: Scores) -> ScoreScale | None:
     values, counts = (np.append(*both) for both in zip(judge, human, strict=True))
     values, counts = values[~np.isnan(values)], counts[~np.isnan(values)]
     total, found = counts.sum(), None

@@ -30,13 +30,14 @@ def score(cell: str, scale: ScoreScale | None) -> str:
 
 
 def as_number(column: str, scale: ScoreScale) -> str:
-    return f"if(isinf({column}), ({column} > 0)::DOUBLE, {column})" if scale.takes_words else column
+    return f"if(isinf({column}), ({column} > 0)::DOUBLE, {column})" if scale.is_0_to_1 else column
 
 
 def is_on(column: str, scale: ScoreScale) -> str:
     if scale.is_pass_fail:
         return f"coalesce({column} IN (0, 1) OR isinf({column}), false)"
-    is_word = f"isinf({column})" if scale.takes_words else "false"
+    # People may say pass or fail of what a judge grades. Among grades, "failed" is a failed call.
+    is_word = f"isinf({column})" if scale.is_0_to_1 and column == "human" else "false"
     return f"coalesce({column} BETWEEN {scale.low} AND {scale.high} OR {is_word}, false)"
 
 

@@ -56,14 +56,13 @@ class ScoreScale:
         return range(self.low, self.high + 1)
 
     @property
-    def takes_words(self) -> bool:
-        """Whether pass and fail, or true and false, stand for its two ends."""
+    def is_0_to_1(self) -> bool:
         return (self.low, self.high) == (0, 1)
 
     @property
     def for_whole_numbers(self) -> Self:
         """With nothing in between, 0-1 is pass/fail, and is held to that scale's limits."""
-        return replace(self, is_pass_fail=self.takes_words)
+        return replace(self, is_pass_fail=self.is_0_to_1)
 
     @property
     def steps(self) -> tuple[float, ...]:
@@ -86,10 +85,9 @@ class ScoreScale:
         >>> [ScoreScale(1, 5).read(cell) for cell in ("3,5", "4/5", 99, True)]
         [3.5, 4.0, nan, nan]
         """
-        if self.takes_words and (outcome := python_outcome(cell)) is not None:
-            return float(outcome)
         if self.is_pass_fail:
-            return math.nan
+            outcome = python_outcome(cell)
+            return math.nan if outcome is None else float(outcome)
         number = python_number(re.sub(rf"\s*/\s*{self.high}\s*$", "", str(cell)))
         return number if self.low <= number <= self.high else math.nan
 

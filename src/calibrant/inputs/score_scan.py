@@ -56,6 +56,8 @@ class ScoreScan:
 
     def _shared(self, *, apart: bool) -> dict[str, str]:
         row = {"id": "min(id)", "source": "0", "position": "NULL::BIGINT"}
+        if len(self.query.cells.tables) > 1:
+            row["source"] = "coalesce(arg_min(source, id), min(source))"
         if apart:
             row = {name: name for name in row}
         row["excerpt"] = "NULL::VARCHAR"

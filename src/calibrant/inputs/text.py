@@ -2,7 +2,7 @@
 
 import codecs
 import shutil
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, pairwise
 from pathlib import Path
 from typing import IO
@@ -24,9 +24,10 @@ class TextFile:
     longest_line: int
     """In bytes. Exact only for lines longer than a block, which is all that the limits need."""
     has_quotes: bool
+    is_cut: bool
+    """It ends in part of a character, as a log may whose writer was killed."""
 
     def open(self) -> IO[str]:
-        """A log whose writer was killed may end in part of a character."""
         return self.path.open(encoding="utf-8-sig", errors="replace")
 
     def holds(self, part: bytes) -> bool:
@@ -52,7 +53,7 @@ def as_text(name: str, path: Path, workspace: Workspace) -> TextFile:
     copy = workspace.fresh_path()
     with text.open() as source, copy.open("w", encoding="utf-8", newline="\n") as target:
         shutil.copyfileobj(source, target)
-    return _survey(name, copy)[0]
+    return replace(_survey(name, copy)[0], is_cut=text.is_cut)
 
 
 def _survey(name: str, path: Path) -> tuple[TextFile, bool]:
@@ -73,8 +74,9 @@ def _survey(name: str, path: Path) -> tuple[TextFile, bool]:
             first = block.find(b"\n")
             longest = max(longest, line + (len(block) if first < 0 else first))
             line = line + len(block) if first < 0 else len(block) - block.rfind(b"\n") - 1
-    text = TextFile(name, path, size, round(lines), max(longest, line), has_quotes)
-    return text, len(ends) < 2 and "other" not in ends and not decoder.getstate()[0]
+    is_cut = bool(decoder.getstate()[0])
+    text = TextFile(name, path, size, round(lines), max(longest, line), has_quotes, is_cut)
+    return text, len(ends) < 2 and "other" not in ends and not is_cut
 
 
 def _line_ends(block: bytes) -> set[str]:
