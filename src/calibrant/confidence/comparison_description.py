@@ -3,7 +3,16 @@
 from collections.abc import Iterator
 
 from calibrant.confidence.comparison import FIGURE_NAMES, Comparison, GroupComparison
-from calibrant.reports.document import Block, Bullets, Case, Column, Paragraph, Section, Table
+from calibrant.reports.document import (
+    Block,
+    Bullets,
+    Case,
+    Column,
+    Paragraph,
+    Section,
+    Table,
+    numbers,
+)
 from calibrant.reports.wording import counted, decimal, group_name, signed_interval
 
 _REASONS_IN_THE_ANSWER = 3
@@ -61,7 +70,6 @@ def _figures(group: GroupComparison, whose: str) -> Table:
             "",
         )
     )
-    numbers = [Column(title, "number") for title in ("before", "now", "change (95% interval)")]
     pairing = (
         f"{counted(group.paired_rows, 'row')} paired by id"
         if group.paired_rows
@@ -69,14 +77,13 @@ def _figures(group: GroupComparison, whose: str) -> Table:
     )
     was = f"; was {group_name(group.baseline_key)}" if group.changed else ""
     return Table(
-        f"{whose or 'Changes: '}{pairing}{was}", [Column("figure"), *numbers, Column("")], rows
+        f"{whose or 'Changes: '}{pairing}{was}",
+        [Column("figure"), *numbers("before", "now", "change (95% interval)"), Column("")],
+        rows,
     )
 
 
 def _overview(groups: tuple[GroupComparison, ...]) -> Table:
-    numbers = [
-        Column(title, "number") for title in ("paired", "ECE", "accuracy", "at the same confidence")
-    ]
     rows = [
         (
             group_name(group.key),
@@ -91,6 +98,11 @@ def _overview(groups: tuple[GroupComparison, ...]) -> Table:
     ]
     return Table(
         "Changes, with 95% intervals",
-        [Column("group"), *numbers, Column("spread"), Column("")],
+        [
+            Column("group"),
+            *numbers("paired", "ECE", "accuracy", "at the same confidence"),
+            Column("spread"),
+            Column(""),
+        ],
         rows,
     )

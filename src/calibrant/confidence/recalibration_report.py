@@ -25,6 +25,7 @@ from calibrant.reports.document import (
     Section,
     Series,
     Table,
+    numbers,
 )
 from calibrant.reports.report import Report, headline
 from calibrant.reports.verdict import WORST_FIRST, Verdict, count_verdicts, worst
@@ -168,10 +169,7 @@ def _before_and_after(result: HeldOut) -> Table:
             with_interval(result.brier_change),
         ),
     ]
-    columns = [
-        Column("figure"),
-        *(Column(title, "number") for title in ("before", "after", "change")),
-    ]
+    columns = [Column("figure"), *numbers("before", "after", "change")]
     return Table(
         f"On held-out halves of about {counted(result.rows, 'row')}; the mean of 10 splits",
         columns,
@@ -207,6 +205,6 @@ def _overview(groups: Sequence[GroupRecalibration]) -> Table:
         Column("group"),
         Column("verdict", "verdict"),
         Column("map"),
-        *(Column(t, "number") for t in titles),
+        *numbers(*titles),
     ]
     return Table("On held-out rows; thresholds are on the stated confidence", columns, rows)

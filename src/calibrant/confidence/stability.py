@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import scipy
 
 from calibrant.inputs.predictions import Part, PredictionLog
-from calibrant.reports.document import Column, Table
+from calibrant.reports.document import Column, Table, numbers
 from calibrant.reports.wording import decimal, group_name
 from calibrant.stats.binning import Binning
 from calibrant.stats.calibration import brier_score, reliability_curve
@@ -76,5 +76,5 @@ def stability_table(found: Sequence[Stability]) -> Table:
         rows.append(
             (group_name(setup.key), f"{len(setup.repeats):,}", *map(decimal, figures), finding)
         )
-    columns = [Column("group"), *(Column(title, "number") for title in titles), Column("")]
+    columns = [Column("group"), *numbers(*titles), Column("")]
     return Table(f"ECE across {across}s", columns, rows)

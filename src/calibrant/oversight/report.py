@@ -15,6 +15,7 @@ from calibrant.reports.document import (
     Paragraph,
     Section,
     Table,
+    numbers,
 )
 from calibrant.reports.history import main_figure
 from calibrant.reports.report import Report
@@ -138,13 +139,10 @@ class CheckReport(Report):
         return Document("Release check", self.verdict, answer, sections, cases)
 
     def _table(self) -> Table:
-        numbers = [
-            Column(title, "number") for title in ("groups", "rows", "worst figure (95% interval)")
-        ]
         columns = [
             Column("check"),
             Column("verdict", "verdict"),
-            *numbers,
+            *numbers("groups", "rows", "worst figure (95% interval)"),
             Column("baseline"),
             Column("review"),
             Column("run"),

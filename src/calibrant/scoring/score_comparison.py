@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from calibrant.inputs.score_scale import ScoreScale
 from calibrant.keys import VERSIONS, Key, comparable
-from calibrant.reports.document import Block, Bullets, Column, Section, Table
+from calibrant.reports.document import Block, Bullets, Column, Section, Table, numbers
 from calibrant.reports.verdict import Verdict
 from calibrant.reports.wording import counted, decimal, group_name, points, signed_interval
 from calibrant.scoring.score_baseline import SavedScores, ScoreBaseline
@@ -62,12 +62,11 @@ class ScoreComparison:
 def changes_table(
     figures: dict[str, Change], caption: str, sides: Sequence[str] = ("before", "now")
 ) -> Table:
-    numbers = [Column(title, "number") for title in (*sides, "change (95% interval)")]
     rows = [
         (NAMES[name], decimal(each.before), decimal(each.after), signed_interval(each.change))
         for name, each in figures.items()
     ]
-    return Table(caption, [Column("figure"), *numbers], rows)
+    return Table(caption, [Column("figure"), *numbers(*sides, "change (95% interval)")], rows)
 
 
 def changes(paired: Paired, scale: ScoreScale, tail: float = ALPHA / 2) -> dict[str, Change]:
