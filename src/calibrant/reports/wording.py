@@ -38,6 +38,10 @@ def percent(share: float | None) -> str:
     return f"{share:.0%}"
 
 
+def percent_interval(rate: Estimate) -> str:
+    return f"{percent(rate.value)} ({percent(rate.low)} to {percent(rate.high)})"
+
+
 def exact_percent(share: float) -> str:
     return f"{share * 100:g}%"
 

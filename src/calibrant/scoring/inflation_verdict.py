@@ -15,7 +15,14 @@ from calibrant.reports.verdict import (
     decide,
     growth_to_settle,
 )
-from calibrant.reports.wording import counted, exact_percent, percent, points, roughly
+from calibrant.reports.wording import (
+    counted,
+    exact_percent,
+    percent,
+    percent_interval,
+    points,
+    roughly,
+)
 from calibrant.scoring.inflation_findings import FEWEST_LABELS, GroupInflation, Limits
 from calibrant.stats.estimate import Estimate, exceeds
 from calibrant.stats.pairs import magnitude
@@ -143,10 +150,7 @@ def _rates(found: GroupInflation, scale: ScoreScale, limits: Limits) -> Iterator
     )
     for name, rate, label, rows in classes:
         if rate:
-            said = (
-                f"A {name} rate of {percent(rate.value)} ({percent(rate.low)} to "
-                f"{percent(rate.high)})"
-            )
+            said = f"A {name} rate of {percent_interval(rate)}"
             finding = _held_to(
                 rate, limits.max_error_rate, limits, said, exact_percent(limits.max_error_rate)
             )

@@ -20,9 +20,9 @@ from calibrant.reports.document import (
     bars,
     numbers,
 )
-from calibrant.reports.wording import NOTHING, decimal, percent, with_interval
+from calibrant.reports.wording import NOTHING, decimal, percent, percent_interval, with_interval
 from calibrant.traces.batch import Slice
-from calibrant.traces.golden import GoldenFigures, shown_rate
+from calibrant.traces.golden import GoldenFigures
 from calibrant.traces.phrase_outcomes import PhraseOutcome
 from calibrant.traces.results import Finding, StepResult, TraceResult
 
@@ -216,7 +216,13 @@ def phrase_table(phrases: Sequence[PhraseOutcome]) -> Table:
             *numbers("traces", "readers hear", "right (95% interval)"),
         ],
         [
-            (p.model or NOTHING, p.phrase, f"{p.n:,}", percent(p.heard), shown_rate(p.accuracy))
+            (
+                p.model or NOTHING,
+                p.phrase,
+                f"{p.n:,}",
+                percent(p.heard),
+                percent_interval(p.accuracy),
+            )
             for p in sorted(phrases, key=lambda each: -each.n)[: 2 * _ROWS_SHOWN]
         ],
     )
@@ -226,12 +232,12 @@ def golden_blocks(found: GoldenFigures) -> Iterator[Block]:
     rows = [
         (
             "Recall",
-            shown_rate(found.recall) if found.recall else NOTHING,
+            percent_interval(found.recall) if found.recall else NOTHING,
             f"of {found.overconfident:,} overconfident traces",
         ),
         (
             "False alarms",
-            shown_rate(found.false_alarm_rate) if found.false_alarm_rate else NOTHING,
+            percent_interval(found.false_alarm_rate) if found.false_alarm_rate else NOTHING,
             f"of {found.sound:,} sound ones",
         ),
     ]

@@ -13,7 +13,7 @@ import numpy as np
 from calibrant.errors import CalibrantError
 from calibrant.inputs.score_scale import TRACE_SCALE
 from calibrant.reports.verdict import MAX_UNUSABLE_SHARE, SLACK, Grounds, Risk, decide
-from calibrant.reports.wording import counted, exact_percent, percent
+from calibrant.reports.wording import counted, exact_percent, percent, percent_interval
 from calibrant.stats import agreement
 from calibrant.stats.estimate import Estimate, exceeds
 from calibrant.stats.pairs import Pairs
@@ -168,14 +168,14 @@ def golden_grounds(
         verdict = decide(misses, 1 - min_recall, slack=SLACK[risk])
         yield (
             verdict,
-            f"Recall of {shown_rate(recall)} {how[verdict]} the floor of "
+            f"Recall of {percent_interval(recall)} {how[verdict]} the floor of "
             f"{exact_percent(min_recall)}.",
         )
     if alarms := found.false_alarm_rate:
         verdict = decide(alarms, max_false_alarms, slack=SLACK[risk])
         yield (
             verdict,
-            f"A false-alarm rate of {shown_rate(alarms)} {how[verdict]} the limit of "
+            f"A false-alarm rate of {percent_interval(alarms)} {how[verdict]} the limit of "
             f"{exact_percent(max_false_alarms)}.",
         )
     if found.model_labelled:
@@ -200,7 +200,3 @@ def golden_grounds(
             "inconclusive",
             f"{percent(found.unusable_share)} of the rows have no usable trace or label.",
         )
-
-
-def shown_rate(rate: Estimate) -> str:
-    return f"{percent(rate.value)} ({percent(rate.low)} to {percent(rate.high)})"

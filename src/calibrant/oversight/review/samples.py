@@ -6,7 +6,7 @@ from dataclasses import replace
 from calibrant.oversight.review.decisions import Ruling
 from calibrant.reports.settlement import SampleTest
 from calibrant.reports.verdict import Verdict, decide
-from calibrant.reports.wording import exact_percent, percent
+from calibrant.reports.wording import exact_percent, percent, percent_interval
 from calibrant.stats.estimate import reaches
 from calibrant.store.review_records import Sample, SampledRow, Standing
 from calibrant.store.store import Store
@@ -34,9 +34,8 @@ def sample_test(sample: Sample, standing: Standing, rulings: Mapping[str, Ruling
     verdict: Verdict = decide(rate, sample.limit, slack=1)
     whose = f"random {rows} of {judge}" + " that were reviewed last" * sample.is_of_earlier_runs
     summary = (
-        f"Of {size} {whose}, {over} {'is' if over == 1 else 'are'} {fault}: {percent(rate.value)} "
-        f"({percent(rate.low)} to {percent(rate.high)}), which is {_HOW[verdict]} the limit of "
-        f"{limit}."
+        f"Of {size} {whose}, {over} {'is' if over == 1 else 'are'} {fault}: "
+        f"{percent_interval(rate)}, which is {_HOW[verdict]} the limit of {limit}."
     )
     if (
         verdict == "fail"
