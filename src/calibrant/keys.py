@@ -56,6 +56,13 @@ def comparable(key: Key) -> dict[str, str | None]:
     }
 
 
+def identity(key: Key, *ignored: str) -> frozenset[tuple[str, str]]:
+    """What a group is known by from run to run. An empty part counts as a missing one."""
+    return frozenset(
+        (n, value) for n, value in comparable(key).items() if value and n not in ignored
+    )
+
+
 class Spellings:
     """Tuples of values that are the same once folded, in order, each as it is usually spelt."""
 

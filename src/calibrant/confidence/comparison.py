@@ -9,7 +9,7 @@ import numpy as np
 
 from calibrant.confidence.baseline import Baseline, BaselineGroup
 from calibrant.confidence.settings import AuditSettings
-from calibrant.keys import VERSIONS, Key, comparable
+from calibrant.keys import VERSIONS, Key, comparable, identity
 from calibrant.reports.verdict import Verdict
 from calibrant.reports.wording import group_name, percent
 from calibrant.stats.comparison import Change, Differences, compare, surely_above
@@ -72,7 +72,7 @@ def compare_with(
     pairs = list(_matched(baseline.groups, current.groups))
     tests = len(_WORSE) * len(pairs)
     groups = tuple(_compare_group(old, new, settings, tests) for old, new in pairs)
-    gone = _names_not_among(baseline.groups, [old for old, _ in pairs], ignoring_versions=True)
+    gone = _names_not_among(baseline.groups, [old for old, _ in pairs], *VERSIONS)
     added = _names_not_among(current.groups, [new for _, new in pairs])
 
     def about(group: GroupComparison) -> str:
@@ -107,16 +107,9 @@ def compare_with(
     return Comparison(name, verdict, tuple(reasons), tuple(changed), groups)
 
 
-def _identity(key: Key, *, ignoring_versions: bool) -> frozenset[tuple[str, str]]:
-    ignored = VERSIONS if ignoring_versions else ()
-    return frozenset(
-        (n, value) for n, value in comparable(key).items() if value and n not in ignored
-    )
-
-
 def _slice(key: Key) -> set[tuple[str, str]]:
     """What `--by` added to a key."""
-    return {part for part in _identity(key, ignoring_versions=True) if part[0] != "judge"}
+    return {part for part in identity(key, *VERSIONS) if part[0] != "judge"}
 
 
 def _matched(
@@ -126,27 +119,22 @@ def _matched(
     if len(before) == len(after) == 1 and _slice(before[0].key) == _slice(after[0].key):
         yield before[0], after[0]
         return
-    exact = {_identity(old.key, ignoring_versions=False): old for old in before}
+    exact = {identity(old.key): old for old in before}
     versions = defaultdict(list)
     for old in before:
-        versions[_identity(old.key, ignoring_versions=True)].append(old)
+        versions[identity(old.key, *VERSIONS)].append(old)
     for new in after:
-        others = versions[_identity(new.key, ignoring_versions=True)]
+        others = versions[identity(new.key, *VERSIONS)]
         largest = max(others, key=lambda other: other.tally.total, default=None)
-        if found := exact.get(_identity(new.key, ignoring_versions=False), largest):
+        if found := exact.get(identity(new.key), largest):
             yield found, new
 
 
 def _names_not_among(
-    groups: Sequence[BaselineGroup],
-    matched: Sequence[BaselineGroup],
-    *,
-    ignoring_versions: bool = False,
+    groups: Sequence[BaselineGroup], matched: Sequence[BaselineGroup], *ignored: str
 ) -> str:
-    seen = {_identity(group.key, ignoring_versions=ignoring_versions) for group in matched}
-    keys = [
-        g.key for g in groups if _identity(g.key, ignoring_versions=ignoring_versions) not in seen
-    ]
+    seen = {identity(group.key, *ignored) for group in matched}
+    keys = [g.key for g in groups if identity(g.key, *ignored) not in seen]
     more = f" and {len(keys) - 5:,} more" if len(keys) > 5 else ""
     return "; ".join(map(group_name, keys[:5])) + more
 

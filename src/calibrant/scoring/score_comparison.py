@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from calibrant.inputs.score_scale import ScoreScale
-from calibrant.keys import VERSIONS, Key, comparable
+from calibrant.keys import VERSIONS, identity
 from calibrant.reports.document import Block, Bullets, Column, Section, Table, numbers
 from calibrant.reports.verdict import Verdict
 from calibrant.reports.wording import counted, decimal, group_name, points, signed_interval
@@ -96,9 +96,9 @@ def compare_scores(
     reasons = [
         _finding(group, scale, name, several=len(groups) > 1) for group in ordered[:_GROUPS_SHOWN]
     ]
-    met = {_identity(group.baseline_key, *VERSIONS) for group in groups}
+    met = {identity(group.baseline_key, *VERSIONS) for group in groups}
     if gone := [
-        group_name(old.key) for old in baseline.groups if _identity(old.key, *VERSIONS) not in met
+        group_name(old.key) for old in baseline.groups if identity(old.key, *VERSIONS) not in met
     ]:
         reasons.insert(
             0, f"In the baseline, but with nothing to compare now: {', '.join(gone[:10])}."
@@ -109,24 +109,18 @@ def compare_scores(
     )
 
 
-def _identity(key: Key, *ignored: str) -> frozenset[tuple[str, str]]:
-    return frozenset(
-        (n, value) for n, value in comparable(key).items() if value and n not in ignored
-    )
-
-
 def _matched(
     before: Sequence[SavedScores], after: Sequence[SavedScores]
 ) -> Iterator[tuple[SavedScores, SavedScores]]:
     """By the whole key; else by the judge under other versions; else with judges that have gone."""
     unmatched = after
-    remaining = {_identity(new.key, *VERSIONS) for new in after}
-    gone = [old for old in before if _identity(old.key, *VERSIONS) not in remaining]
+    remaining = {identity(new.key, *VERSIONS) for new in after}
+    gone = [old for old in before if identity(old.key, *VERSIONS) not in remaining]
     for ignored, olds in (((), before), (VERSIONS, before), (("judge", *VERSIONS), gone)):
         alike: dict[object, list[SavedScores]] = {}
         for old in olds:
-            alike.setdefault(_identity(old.key, *ignored), []).append(old)
-        matches = [(new, alike.get(_identity(new.key, *ignored), [])) for new in unmatched]
+            alike.setdefault(identity(old.key, *ignored), []).append(old)
+        matches = [(new, alike.get(identity(new.key, *ignored), [])) for new in unmatched]
         for new, found in matches:
             if len(found) <= _MOST_MATCHES:
                 yield from ((old, new) for old in found)
