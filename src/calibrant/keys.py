@@ -37,6 +37,13 @@ def folded(value: str | None) -> str | None:
     return tidy and tidy.lower()
 
 
+def judge_key(
+    judge: str | None, model_version: str | None, prompt_version: str | None
+) -> dict[str, str | None]:
+    """The judge comes first, which is how `judge_of` finds it."""
+    return {"judge_id": judge, "model_version": model_version, "prompt_version": prompt_version}
+
+
 def judge_of(key: Key) -> str | None:
     first = next(iter(key), None)
     return key[first] if first in JUDGE else None

@@ -9,6 +9,7 @@ from typing import Any
 from calibrant.api.drift_watching import Watching
 from calibrant.errors import CalibrantError
 from calibrant.inputs.workspace import Workspace
+from calibrant.keys import judge_key
 from calibrant.llm.model import Model
 from calibrant.llm.runner import Runner
 from calibrant.llm.usage import OnProgress
@@ -140,11 +141,7 @@ class AnchorJob:
         return False
 
     def _headline(self, look: Sample, model_version: str | None) -> Headline:
-        key = {
-            "judge_id": self._name,
-            "model_version": model_version,
-            "prompt_version": self.judge.prompt_version,
-        }
+        key = judge_key(self._name, model_version, self.judge.prompt_version)
         pairs, span = look.pairs, self.judge.rubric.score_scale.range
         bias = pairs.estimate(pairs.error, span) if pairs.rows else None
         return headline(key, "inconclusive", pairs.rows, bias=bias)

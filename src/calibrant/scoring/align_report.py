@@ -9,6 +9,7 @@ from typing import ClassVar
 from calibrant.errors import CalibrantError
 from calibrant.inputs.score_scale import ScoreScale
 from calibrant.inputs.table import DataIssue
+from calibrant.keys import judge_key
 from calibrant.llm.usage import Preview, Usage
 from calibrant.reports.data_quality import input_section, left_out
 from calibrant.reports.document import Bullets, Case, Document, Section
@@ -99,11 +100,7 @@ class AlignReport(Report):
     def headlines(self) -> tuple[Headline, ...]:
         if self.in_use is None or self.usage is None:
             return ()
-        key = {
-            "judge_id": self.judge_id,
-            "model_version": self.usage.model_version,
-            "prompt_version": self.prompt_version,
-        }
+        key = judge_key(self.judge_id, self.usage.model_version, self.prompt_version)
         return (score_headline(replace(self.in_use, key=key, verdict=self.verdict)),)
 
     def answer(self) -> list[str]:

@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 from calibrant.errors import CalibrantError
 from calibrant.inputs.score_scale import ScoreScale
 from calibrant.inputs.table import DataIssue
+from calibrant.keys import judge_key
 from calibrant.llm.usage import Preview, Usage
 from calibrant.reports.data_quality import input_section
 from calibrant.reports.document import Block, Bullets, Case, Column, Document, Section, Table
@@ -84,11 +85,9 @@ class JudgeReport(Report):
         return tuple(item.id for item in self.items if item.status != "ok")
 
     def headlines(self) -> tuple[Headline, ...]:
-        key = {
-            "judge_id": self.judge_id,
-            "model_version": self.usage.model_version if self.usage else None,
-            "prompt_version": self.prompt_version,
-        }
+        key = judge_key(
+            self.judge_id, self.usage.model_version if self.usage else None, self.prompt_version
+        )
         figures = {"accuracy": self.agreement, "mean_score": self.mean_score}
         return (headline(key, self.verdict, self.scored, **figures),)
 

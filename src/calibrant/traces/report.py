@@ -9,7 +9,7 @@ from typing import ClassVar, Self
 from calibrant.confidence.description import fleet_table
 from calibrant.confidence.report import AuditReport
 from calibrant.inputs.table import DataIssue
-from calibrant.keys import Key
+from calibrant.keys import Key, judge_key
 from calibrant.llm.usage import Preview, Usage
 from calibrant.reports.data_quality import input_section, left_out
 from calibrant.reports.document import (
@@ -91,11 +91,9 @@ class TraceReport(Report):
     @property
     def _key(self) -> Key:
         assert self.judge
-        return {
-            "judge_id": self.judge_id,
-            "model_version": next(iter(self.judge.model_versions), None),
-            "prompt_version": self.judge.prompt_version,
-        }
+        return judge_key(
+            self.judge_id, next(iter(self.judge.model_versions), None), self.judge.prompt_version
+        )
 
     def by_domain(self) -> list[Figure]:
         found = (

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from calibrant.inputs.picking import PickedRow
-from calibrant.keys import VERSIONS, ItemKind, Key, folded, judge_of
+from calibrant.keys import VERSIONS, ItemKind, Key, folded, judge_key, judge_of
 from calibrant.reports.verdict import WORST_FIRST, Verdict
 from calibrant.reports.wording import group_name
 from calibrant.stats.sample_sizes import reviews_to_detect
@@ -90,7 +90,7 @@ class Asking:
         )
         if not {"input", "output"} & cells.keys():  # logs may use their ids again
             data_hash = hash_of(data_hash, row.value)
-        judge = dict(zip(("judge_id", *VERSIONS), version, strict=True))
+        judge = judge_key(*version)
         return self.ask(
             kind,
             version_hash([version]),
