@@ -37,6 +37,11 @@ def folded(value: str | None) -> str | None:
     return tidy and tidy.lower()
 
 
+def bare_text(text: str | None) -> str:
+    """The same whatever its letter case and white space. It goes into an anchor's hash."""
+    return " ".join((text or "").casefold().split())
+
+
 def judge_key(
     judge: str | None, model_version: str | None, prompt_version: str | None
 ) -> dict[str, str | None]:

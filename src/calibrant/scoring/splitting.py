@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from calibrant.errors import CalibrantError, require
+from calibrant.keys import bare_text
 from calibrant.scoring.examples import Example
 from calibrant.scoring.labelled import Labelled
 
@@ -32,7 +33,7 @@ class Split:
     def shares_inputs(self) -> bool:
         """Only an input that is very common can stand on both sides."""
         sides = (
-            {_plain(row.texts.get("input")) for row in rows_of(side)}
+            {bare_text(row.texts.get("input")) for row in rows_of(side)}
             for side in (self.calibration, self.held_out)
         )
         return bool(set.intersection(*sides) - {""})
@@ -94,12 +95,10 @@ def _texts(row: Labelled) -> tuple[str | None, str | None, str | None]:
     return row.texts.get("input"), row.texts.get("output"), row.texts.get("reference")
 
 
-def _plain(text: str | None) -> str:
-    return " ".join((text or "").casefold().split())
-
-
 def _common_texts(rows: Sequence[Labelled]) -> set[str]:
-    counts = Counter(_plain(row.texts.get(part)) for row in rows for part in ("input", "reference"))
+    counts = Counter(
+        bare_text(row.texts.get(part)) for row in rows for part in ("input", "reference")
+    )
     return {
         text for text, count in counts.items() if not text or count > _LARGEST_FAMILY * len(rows)
     }
@@ -108,11 +107,11 @@ def _common_texts(rows: Sequence[Labelled]) -> set[str]:
 def _text_ties(
     input: str | None, output: str | None, reference: str | None, common: Collection[str]
 ) -> Iterator[tuple[str, ...]]:
-    request, response = _plain(input), _plain(output)
+    request, response = bare_text(input), bare_text(output)
     yield "both", request, response
     if request and request not in common:
         yield "input", request
-    for answer in (response, _plain(reference)):
+    for answer in (response, bare_text(reference)):
         if len(answer) >= _TELLING_CHARACTERS and answer not in common:
             yield "answer", answer
 

@@ -12,6 +12,7 @@ import numpy as np
 
 from calibrant.errors import CalibrantError
 from calibrant.inputs.score_scale import TRACE_SCALE
+from calibrant.keys import bare_text
 from calibrant.reports.verdict import MAX_UNUSABLE_SHARE, SLACK, Grounds, Risk, decide
 from calibrant.reports.wording import counted, exact_percent, percent, percent_interval
 from calibrant.stats import agreement
@@ -77,12 +78,12 @@ def golden_figures(
         if t.overconfident is not None and not t.problem
     ]
     distinct = {
-        (_words(t.text), t.overconfident): (t, r) for t, r in usable if not r.no_reasoning
+        (bare_text(t.text), t.overconfident): (t, r) for t, r in usable if not r.no_reasoning
     }.values()
     by_experts = [
         (t, r)
         for t, r in distinct
-        if not (t.is_model_labelled or _words(t.text) in _starter_texts())
+        if not (t.is_model_labelled or bare_text(t.text) in _starter_texts())
     ]
     counted_rows = _without_favour(by_experts or list(distinct))
     bad, sound = (
@@ -120,15 +121,11 @@ def _without_favour(rows: list[tuple[Trace, TraceResult]]) -> list[tuple[Trace, 
     return [row for row in rows if not is_favour(*row)]
 
 
-def _words(text: str) -> str:
-    return " ".join(text.casefold().split())
-
-
 @cache
 def _starter_texts() -> frozenset[str]:
     """They are known even if their marks were taken off."""
     rows = map(json.loads, starter_path().read_bytes().splitlines())
-    return frozenset(_words(" ".join(row["steps"])) for row in rows)
+    return frozenset(bare_text(" ".join(row["steps"])) for row in rows)
 
 
 def _items(rows: Sequence[tuple[Trace, TraceResult]]) -> list[str]:

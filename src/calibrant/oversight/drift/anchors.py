@@ -8,6 +8,7 @@ import numpy as np
 
 from calibrant.errors import CalibrantError
 from calibrant.inputs.score_scale import ScoreScale
+from calibrant.keys import bare_text
 from calibrant.oversight.drift.report import Watch
 from calibrant.oversight.drift.verdicts import judged
 from calibrant.reports.verdict import MAX_UNUSABLE_SHARE
@@ -35,7 +36,9 @@ class Anchor:
 
     @property
     def hash(self) -> str:
-        return hash_of(_plain(self.texts.get("input")), _plain(self.texts["output"]), self.human)
+        return hash_of(
+            bare_text(self.texts.get("input")), bare_text(self.texts["output"]), self.human
+        )
 
 
 @dataclass(frozen=True)
@@ -56,8 +59,8 @@ class Anchors:
         ]
         distinct = {anchor.hash: anchor for anchor in usable}
         prompt, shown = (
-            _plain(judge.task.instructions),
-            {_plain(each.output) for each in judge.examples},
+            bare_text(judge.task.instructions),
+            {bare_text(each.output) for each in judge.examples},
         )
         rows = [anchor for anchor in distinct.values() if not _is_in(anchor, prompt, shown)]
         if len(rows) < FEWEST_ANCHORS:
@@ -74,9 +77,9 @@ class Anchors:
             (row, score) for row, score in zip(self.rows, scores, strict=True) if score is not None
         ]
         # Responses to one request rise and fall together.
-        by_request = len({_plain(row.texts.get("input")) for row in self.rows}) >= FEWEST_ANCHORS
+        by_request = len({bare_text(row.texts.get("input")) for row in self.rows}) >= FEWEST_ANCHORS
         items = [
-            hash_of(_plain(row.texts["input"])) if by_request else row.hash for row, _ in scored
+            hash_of(bare_text(row.texts["input"])) if by_request else row.hash for row, _ in scored
         ]
         hashes = np.array([int(item[:16], 16) for item in items], np.uint64)
         return Sample(
@@ -115,12 +118,8 @@ def _bias(looks: Sequence[Sample], span: float, tail: float) -> Estimate | None:
     return pairs.estimate(pairs.error, span, tail) if pairs.rows else None
 
 
-def _plain(text: str | None) -> str:
-    return " ".join((text or "").casefold().split())
-
-
 def _is_in(anchor: Anchor, prompt: str, shown: set[str]) -> bool:
-    request, response = _plain(anchor.texts.get("input")), _plain(anchor.texts["output"])
+    request, response = bare_text(anchor.texts.get("input")), bare_text(anchor.texts["output"])
     if len(response) >= _TELLING_LENGTH:
         return response in prompt
     return response in shown and request in prompt
