@@ -27,6 +27,7 @@ from calibrant.reports.document import (
     Table,
     numbers,
 )
+from calibrant.reports.fleet import deciding_reasons
 from calibrant.reports.report import Report, headline
 from calibrant.reports.verdict import WORST_FIRST, Verdict, count_verdicts, worst
 from calibrant.reports.wording import (
@@ -73,11 +74,7 @@ class RecalibrationReport(Report):
             for at, coverage in enumerate(log.coverages(settings.binning))
         )
         verdict = worst(group.verdict for group in groups)
-        reasons = tuple(
-            f"{group_name(group.key)}: {' '.join(group.reasons)}"
-            for group in groups
-            if group.verdict == verdict
-        )
+        reasons = deciding_reasons(groups, verdict)
         return cls(
             verdict,
             reasons,

@@ -22,7 +22,7 @@ from calibrant.keys import domain_of
 from calibrant.llm.usage import Preview, Usage
 from calibrant.reports.data_quality import input_section, left_out
 from calibrant.reports.document import Document, Section
-from calibrant.reports.fleet import field_of_only_group
+from calibrant.reports.fleet import deciding_reasons, field_of_only_group
 from calibrant.reports.model_calls import preview_answer, preview_section, usage_bullets
 from calibrant.reports.report import Report, domain_figure, headline
 from calibrant.reports.settlement import Settlement
@@ -70,8 +70,7 @@ class AuditReport(Report):
         verdict = worst(group.verdict for group in groups)
         reasons = groups[0].reasons
         if len(groups) > 1:
-            deciding = (group for group in description.ranked(groups) if group.verdict == verdict)
-            reasons = tuple(f"{group_name(g.key)}: {' '.join(g.reasons)}" for g in deciding)
+            reasons = deciding_reasons(description.ranked(groups), verdict)
         read = (log.files, log.rows, log.unusable, log.issues, log.reading)
         return cls(verdict, reasons, groups, settings, *read, stability)
 

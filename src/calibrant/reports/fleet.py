@@ -13,6 +13,13 @@ from calibrant.reports.wording import counted, group_name
 _GROUPS_IN_DETAIL = 100
 
 
+def deciding_reasons(groups: Iterable[Any], verdict: Verdict) -> tuple[str, ...]:
+    """A line for each group that has the report's verdict."""
+    return tuple(
+        f"{group_name(g.key)}: {' '.join(g.reasons)}" for g in groups if g.verdict == verdict
+    )
+
+
 def fleet_opening(verdicts: Sequence[Verdict], worst: Key, finding: str, advice: str) -> list[str]:
     return [
         f"{counted(len(verdicts), 'group')}: {count_verdicts(verdicts)}. The worst decides.",

@@ -11,7 +11,12 @@ from calibrant.inputs.table import DataIssue
 from calibrant.keys import domain_of
 from calibrant.reports.data_quality import input_section, left_out
 from calibrant.reports.document import Case, Document, Section
-from calibrant.reports.fleet import detail_sections, field_of_only_group, fleet_opening
+from calibrant.reports.fleet import (
+    deciding_reasons,
+    detail_sections,
+    field_of_only_group,
+    fleet_opening,
+)
 from calibrant.reports.report import Report, domain_figure, headline
 from calibrant.reports.settlement import Settlement
 from calibrant.reports.verdict import Verdict, worst
@@ -47,8 +52,7 @@ class InflationReport(Report):
     def of(cls, log: ScoreLog, groups: Sequence[GroupInflation], limits: Limits) -> Self:
         verdict, reasons = worst(group.verdict for group in groups), groups[0].reasons
         if len(groups) > 1:
-            deciding = (group for group in ranked(groups) if group.verdict == verdict)
-            reasons = tuple(f"{group_name(g.key)}: {' '.join(g.reasons)}" for g in deciding)
+            reasons = deciding_reasons(ranked(groups), verdict)
         read = (log.files, log.rows, log.unusable, log.issues, log.reading)
         return cls(verdict, reasons, tuple(groups), str(log.scale), limits, *read)
 
