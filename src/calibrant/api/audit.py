@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 from calibrant import defaults
 from calibrant.api.baselines import BaselineSearch, Reference, is_file, save_as_baseline
 from calibrant.api.reading import Reading, source_and_options
-from calibrant.api.recording import Recorder, noted_settings
+from calibrant.api.recording import Recorder, baseline_attachment, noted_settings
 from calibrant.confidence.baseline import Baseline
 from calibrant.confidence.comparison import Comparison, compare_with, without_baseline
 from calibrant.confidence.report import AuditReport
@@ -29,7 +29,6 @@ from calibrant.reports.verdict import Risk
 from calibrant.saved_files import read_file, read_text
 from calibrant.stats.binning import Closed
 from calibrant.store.database import Location
-from calibrant.store.records import Attachment
 from calibrant.store.standings import Stream
 
 if TYPE_CHECKING:
@@ -197,7 +196,7 @@ def run_audit(
         noted = noted_settings(settings, options) | (
             analysing.model.settings() if analysing else {}
         )
-        attached = [Attachment.of("baseline", "baseline.json", own.to_json().encode())]
+        attached = [baseline_attachment(own.to_json())]
         report = recorder.settled(report, docket)
         return recorder.save(report, noted, dataset, attached, ledger, docket), own
 

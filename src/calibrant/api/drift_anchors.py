@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from calibrant.api.drift_watching import Watching
+from calibrant.api.recording import baseline_attachment
 from calibrant.errors import CalibrantError
 from calibrant.inputs.workspace import Workspace
 from calibrant.keys import judge_key
@@ -25,7 +26,7 @@ from calibrant.scoring.judge import Judge
 from calibrant.scoring.score_baseline import SavedScores, ScoreBaseline
 from calibrant.stats.score_changes import Sample
 from calibrant.stats.watching import looks_needed
-from calibrant.store.records import Attachment, Headline, Run
+from calibrant.store.records import Headline, Run
 from calibrant.store.review_records import hash_of
 from calibrant.store.run_filter import RunFilter
 from calibrant.store.store import Store
@@ -115,7 +116,7 @@ class AnchorJob:
             }
             noted |= self.judge.settings() | self.model.settings()
             kept = ScoreBaseline(str(scale), (SavedScores.of({}, look, 1.0),)).to_json()
-            attached = [Attachment.of("baseline", "baseline.json", kept.encode())]
+            attached = [baseline_attachment(kept)]
             return watching.recorder.save(report, noted, dataset, attached, runner.ledger, docket)
 
     def _state(self, id: str, anchors_hash: str) -> Watched:

@@ -14,7 +14,7 @@ from calibrant.api.baselines import (
     Reference,
     save_as_baseline,
 )
-from calibrant.api.recording import Recorder
+from calibrant.api.recording import Recorder, baseline_attachment
 from calibrant.errors import CalibrantError
 from calibrant.inputs.dataset import Dataset
 from calibrant.inputs.layout import Columns
@@ -33,7 +33,6 @@ from calibrant.scoring.score_baseline import SavedScores, ScoreBaseline
 from calibrant.scoring.score_comparison import ScoreComparison, compare_scores, no_baseline
 from calibrant.stats.parallel import map_large
 from calibrant.store.database import Location
-from calibrant.store.records import Attachment
 from calibrant.times import parse_since
 
 
@@ -205,7 +204,7 @@ def run_inflation(
         | {"scale": report.scale}
         | {name: value for name, value in noted.items() if value}
     )
-    attached = [Attachment.of("baseline", "baseline.json", own.to_json().encode())]
+    attached = [baseline_attachment(own.to_json())]
     return recorder.save(report, noted, dataset, attached, docket=docket), own
 
 

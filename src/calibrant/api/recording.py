@@ -159,6 +159,10 @@ class Recorder:
         return replace(docket, decisions=tuple(d for d in self.sign_offs if d.item_id in asked))
 
 
+def baseline_attachment(text: str) -> Attachment:
+    return Attachment.of("baseline", "baseline.json", text.encode())
+
+
 def noted_settings(settings: object, options: ReadOptions) -> dict[str, Any]:
     """All that it takes to run again on the stored input."""
     reading = plain(options.columns) | {

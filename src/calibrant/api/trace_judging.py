@@ -8,7 +8,7 @@ from operator import attrgetter
 from typing import Any
 
 from calibrant.api.baselines import BaselineSearch, Reference
-from calibrant.api.recording import Recorder
+from calibrant.api.recording import Recorder, baseline_attachment
 from calibrant.api.runs import stored_report
 from calibrant.api.trace import wording_report
 from calibrant.llm.model import Model
@@ -19,7 +19,7 @@ from calibrant.oversight.review.from_traces import ask_about_traces, possible_it
 from calibrant.oversight.review.settling import settle
 from calibrant.reports.report import plain
 from calibrant.reports.verdict import Grounds
-from calibrant.store.records import Attachment, Run
+from calibrant.store.records import Run
 from calibrant.store.review_records import Docket
 from calibrant.store.run_filter import RunFilter
 from calibrant.store.store import Store
@@ -133,7 +133,7 @@ class TraceJob:
                 if report.golden
                 else {}
             )
-            attached = [Attachment.of("baseline", "baseline.json", own.to_json().encode())]
+            attached = [baseline_attachment(own.to_json())]
             return self.recorder.save(
                 report, noted, log.dataset, attached, runner.ledger, docket
             ), own
