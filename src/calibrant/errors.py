@@ -1,5 +1,6 @@
 """The errors that Calibrant raises on purpose."""
 
+from collections.abc import Iterable
 from typing import Self
 
 
@@ -42,3 +43,9 @@ class StoreError(CalibrantError):
 def require(holds: bool, option: str, allowed: str, value: object) -> None:
     if not holds:
         raise CalibrantError(f"{option} must be {allowed}; got {value!r}.")
+
+
+def refuse_unknown_keywords(given: Iterable[str], known: Iterable[str]) -> None:
+    """As Python would, had the function listed them in place of `**options`."""
+    if unknown := sorted(set(given).difference(known)):
+        raise TypeError(f"unexpected keyword argument {unknown[0]!r}")

@@ -15,7 +15,7 @@ from calibrant.api.baselines import (
     save_as_baseline,
 )
 from calibrant.api.recording import Recorder, baseline_attachment
-from calibrant.errors import CalibrantError
+from calibrant.errors import CalibrantError, refuse_unknown_keywords
 from calibrant.inputs.dataset import Dataset
 from calibrant.inputs.layout import Columns
 from calibrant.inputs.score_layout import ScoreColumns
@@ -117,8 +117,7 @@ def inflation(
 
 
 def score_options(human_score: str | None, **reading: Unpack[ScoreReading]) -> ScoreOptions:
-    if unknown := sorted(reading.keys() - ScoreReading.__optional_keys__):
-        raise TypeError(f"unexpected keyword argument {unknown[0]!r}")
+    refuse_unknown_keywords(reading, ScoreReading.__optional_keys__)
     given: dict[str, Any] = {name: value for name, value in reading.items() if value is not None}
     if "time" in given and "since" not in given:
         raise CalibrantError("--time takes a window: say where it starts with --since.")

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import date, timedelta
 from typing import Any, TypedDict, Unpack
 
-from calibrant.errors import CalibrantError
+from calibrant.errors import CalibrantError, refuse_unknown_keywords
 from calibrant.inputs.layout import Columns
 from calibrant.inputs.predictions import ReadOptions
 from calibrant.inputs.scale import parse_scale
@@ -37,8 +37,7 @@ class Reading(TypedDict, total=False):
 def source_and_options(
     data: Any, correct: Any, **reading: Unpack[Reading]
 ) -> tuple[Any, ReadOptions]:
-    if unknown := sorted(reading.keys() - Reading.__optional_keys__):
-        raise TypeError(f"unexpected keyword argument {unknown[0]!r}")
+    refuse_unknown_keywords(reading, Reading.__optional_keys__)
     rest: dict[str, Any] = dict(reading)
     labels, scale, since, sheet, by, confidence = (
         rest.pop(name, None) for name in ("labels", "scale", "since", "sheet", "by", "confidence")

@@ -7,7 +7,7 @@ from typing import Self, get_args
 
 from calibrant import defaults
 from calibrant.errors import require
-from calibrant.reports.verdict import SLACK, Risk
+from calibrant.reports.verdict import Risk, check_risk
 from calibrant.stats.binning import Binning, Closed
 from calibrant.stats.sample_sizes import checked_power
 
@@ -41,7 +41,7 @@ class AuditSettings:
         max_regression: float = defaults.MAX_REGRESSION,
         review_power: float = defaults.REVIEW_POWER,
     ) -> Self:
-        require(risk in SLACK, "--risk", "low, medium or high", risk)
+        check_risk(risk)
         target = TARGET_ACCURACY[risk] if target_accuracy is None else target_accuracy
         for option, share in (("--max-ece", max_ece), ("--target-accuracy", target)):
             require(_is_number(share) and 0 < share < 1, option, "between 0 and 1", share)

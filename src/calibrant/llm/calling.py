@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, TypedDict
 
-from calibrant.errors import CalibrantError
+from calibrant.errors import CalibrantError, refuse_unknown_keywords
 
 IN_A_FILE = "python/"
 """How the name of a model starts if it is a function in a file."""
@@ -32,8 +32,7 @@ def split_options(options: Mapping[str, Any], others: Any) -> tuple[Calling, Any
     """Those of `Calling`, and those of the TypedDict `others`."""
     calling: Any = {key: options[key] for key in options.keys() & Calling.__optional_keys__}
     rest = {key: value for key, value in options.items() if key not in calling}
-    if unknown := sorted(rest.keys() - others.__optional_keys__):
-        raise TypeError(f"unexpected keyword argument {unknown[0]!r}")
+    refuse_unknown_keywords(rest, others.__optional_keys__)
     return calling, rest
 
 

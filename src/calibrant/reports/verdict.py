@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Literal
 
+from calibrant.errors import require
 from calibrant.stats.estimate import Estimate, exceeds
 
 Verdict = Literal["pass", "inconclusive", "fail"]
@@ -17,6 +18,10 @@ WORST_FIRST: tuple[Verdict, ...] = ("fail", "inconclusive", "pass")
 SLACK: dict[Risk, float] = {"low": 2.0, "medium": 1.5, "high": 1.0}
 MAX_UNUSABLE_SHARE = 0.05
 _MOST_GROWTH_PLANNED = 100
+
+
+def check_risk(risk: Risk) -> None:
+    require(risk in SLACK, "--risk", "low, medium or high", risk)
 
 
 def decide(error: Estimate, limit: float, *, slack: float, in_doubt: bool = False) -> Verdict:

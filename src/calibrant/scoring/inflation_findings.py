@@ -7,7 +7,7 @@ from calibrant import defaults
 from calibrant.errors import require
 from calibrant.inputs.score_scale import ScoreScale
 from calibrant.inputs.scored_groups import MisjudgedRow
-from calibrant.reports.verdict import SLACK, Risk, Verdict
+from calibrant.reports.verdict import Risk, Verdict, check_risk
 from calibrant.stats.agreement import PeoplesAgreement
 from calibrant.stats.estimate import Estimate
 from calibrant.stats.sample_sizes import checked_power
@@ -33,7 +33,7 @@ class InflationSettings:
     review_power: float = defaults.REVIEW_POWER
 
     def __post_init__(self) -> None:
-        require(self.risk in SLACK, "--risk", "low, medium or high", self.risk)
+        check_risk(self.risk)
         require(self.max_bias is None or self.max_bias > 0, "--max-bias", "above 0", self.max_bias)
         require(
             0 < self.max_error_rate < 1, "--max-error-rate", "between 0 and 1", self.max_error_rate

@@ -13,12 +13,11 @@ from typing import Any, Self
 
 from pydantic import Field, field_validator
 
-from calibrant.errors import require
 from calibrant.keys import folded
 from calibrant.llm.asking import Question
 from calibrant.llm.exchange import Task
 from calibrant.llm.prompts import FENCE_RULE, Template, built_in
-from calibrant.reports.verdict import SLACK, Risk
+from calibrant.reports.verdict import Risk, check_risk
 from calibrant.settings_files import Settings, as_settings, read_settings
 from calibrant.traces.log import Trace
 from calibrant.traces.scorecard import SCORES, Card, card_schema, read_card
@@ -63,7 +62,7 @@ class TraceJudge:
         constraints: str | Sequence[str] = (),
         rubric: str | os.PathLike[str] | Mapping[str, Any] | None = None,
     ) -> Self:
-        require(risk in SLACK, "--risk", "low, medium or high", risk)
+        check_risk(risk)
         if isinstance(rubric, Mapping | None):
             added = as_settings(dict(rubric or {}), _Additions, "The rubric")
         else:
