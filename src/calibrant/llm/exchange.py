@@ -96,6 +96,10 @@ class CallError(Exception):
         self.status: int | None = None
         """The HTTP status, if the endpoint answered."""
 
+    def as_last(self) -> str:
+        """The sentence that ends the message of a run that gives up."""
+        return f"Last, {str(self).rstrip('.')}."
+
 
 class DeferredError(Exception):
     """The reply is to come in a batch."""

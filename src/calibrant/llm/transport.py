@@ -139,9 +139,7 @@ class Transport:
             raise self.no_replies(fault) from fault.__cause__
 
     def no_replies(self, fault: CallError) -> RunStoppedError:
-        return RunStoppedError(
-            f"No reply is coming from {self._place}.", quoting=f"Last, {str(fault).rstrip('.')}."
-        )
+        return RunStoppedError(f"No reply is coming from {self._place}.", quoting=fault.as_last())
 
     async def landed(self, *, within: float) -> None:
         """Wait for the calls in flight."""

@@ -196,7 +196,7 @@ class Dispatch:
             why = "has no room in its queue for" if is_full else "is not taking"
             raise RunStoppedError(
                 f"{self._place} {why} a batch. Try later, or leave out --batch.",
-                quoting=f"Last, {str(fault).rstrip('.')}.",
+                quoting=fault.as_last(),
             )
         self._pause = max(wait, back_off(self._full_queues + self._failed_sendings))
 

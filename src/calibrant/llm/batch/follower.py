@@ -198,7 +198,7 @@ class Follower:
         elif looks >= (_FAILED_LOOKS if self.has_been_reached else _FAILED_LOOKS_AT_FIRST_CONTACT):
             raise RunStoppedError(
                 f"No news of the batch {name} is coming from {self._place}.",
-                quoting=f"Last, {str(fault).rstrip('.')}.",
+                quoting=fault.as_last(),
             )
         return Waiting(f"news of the batch {name}, as the last try to get it failed")
 
