@@ -11,3 +11,4 @@ MIN_RECALL = 0.85
 MAX_FALSE_ALARMS = 0.3
 MAX_MOVE = 0.1
 MIN_MOVE = 0.025
+SIGN_OFFS = "calibrant-sign-offs.json"

@@ -18,7 +18,7 @@ from calibrant.cli.progress import call_progress
 @options.rubric
 @options.model
 @click.option("--check", metavar="NAME", help="Without anchors: watch only this check's runs.")
-@click.option("--max-bias", type=float, help="In points. Default: 5% of the scale's range.")
+@options.max_bias
 @click.option(
     "--min-move",
     default=defaults.MIN_MOVE,

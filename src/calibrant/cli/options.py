@@ -113,8 +113,11 @@ review_power = click.option(
 max_ece = click.option(
     "--max-ece", default=defaults.MAX_ECE, show_default=True, help="The limit on calibration error."
 )
+max_bias = click.option(
+    "--max-bias", type=float, help="In points. Default: 5% of the scale's range."
+)
 score_limits = together(
-    click.option("--max-bias", type=float, help="In points. Default: 5% of the scale's range."),
+    max_bias,
     click.option(
         "--max-error-rate",
         default=defaults.MAX_ERROR_RATE,
@@ -180,6 +183,9 @@ def limit(default: int) -> Decorator:
 
 def format_of(formats: Sequence[str], help: str | None = None) -> Decorator:
     return click.option("--format", type=click.Choice(formats, case_sensitive=False), help=help)
+
+
+text_or_json = format_of(("text", "json"))
 
 
 def output(help: str = "Write here, not to standard output.") -> Decorator:

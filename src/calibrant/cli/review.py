@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, get_args
 import click
 
 import calibrant
+from calibrant import defaults
 from calibrant.cli import options
 from calibrant.cli.output import emit, note, show
 from calibrant.keys import ItemKind
@@ -23,7 +24,6 @@ _filters = options.together(
     click.option("--mandatory", is_flag=True, help="Only what blocks a release."),
 )
 _queue = options.together(options.reviewer, options.store)
-_text_or_json = options.format_of(("text", "json"))
 
 
 @click.group()
@@ -38,7 +38,7 @@ def review() -> None:
 @_filters
 @click.option("--decided", is_flag=True, help="Decided items, and not open ones.")
 @options.limit(50)
-@_text_or_json
+@options.text_or_json
 @_queue
 def list_items(store: str, reviewer: str | None, format: str | None, **filters: Any) -> None:
     """List open items, the most pressing first."""
@@ -60,7 +60,7 @@ def list_items(store: str, reviewer: str | None, format: str | None, **filters: 
 
 @review.command("show")
 @click.argument("item")
-@_text_or_json
+@options.text_or_json
 @_queue
 def show_item(item: str, store: str, reviewer: str | None, format: str | None) -> None:
     """Show all that it takes to decide an item."""
@@ -103,7 +103,7 @@ def decide(item: str, answer: str, store: str, reviewer: str | None, **more: Any
 @click.option(
     "--reasons", is_flag=True, help="Keep reasons in the sign-offs. They may quote a row."
 )
-@options.output("For sign-offs, calibrant-sign-offs.json by default.")
+@options.output(f"For sign-offs, {defaults.SIGN_OFFS} by default.")
 @_queue
 def export(
     format: str | None,
@@ -117,7 +117,7 @@ def export(
     """Write labels, a spreadsheet or a sign-off file."""
     queue = calibrant.review(store, reviewer=reviewer)
     if format == "sign-offs":
-        output = output or Path("calibrant-sign-offs.json")
+        output = output or Path(defaults.SIGN_OFFS)
         added = queue.export_sign_offs(output, reasons=reasons, **filters)
         note(f"Decisions added to {output}: {added:,}.")
     elif format == "sheet":

@@ -29,7 +29,6 @@ _filters = options.together(
     click.option("--since", metavar="WHEN", help="2026-03-01, 24h, 7d or 4w."),
     click.option("--before", metavar="WHEN"),
 )
-_text_or_json = options.format_of(("text", "json"))
 _references = click.argument("references", metavar="[RUN]...", nargs=-1)
 
 
@@ -44,7 +43,7 @@ def runs() -> None:
 @runs.command("list")
 @_filters
 @options.limit(20)
-@_text_or_json
+@options.text_or_json
 @options.store
 def list_runs(store: str, format: str | None, limit: int, **filters: Any) -> None:
     """List runs, newest first."""
@@ -67,7 +66,7 @@ def list_runs(store: str, format: str | None, limit: int, **filters: Any) -> Non
 @runs.command()
 @_filters
 @options.limit(50)
-@_text_or_json
+@options.text_or_json
 @options.store
 def trend(store: str, format: str | None, limit: int, **filters: Any) -> None:
     """Show headline figures over time."""

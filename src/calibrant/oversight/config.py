@@ -15,6 +15,7 @@ from pydantic import (
     field_validator,
 )
 
+from calibrant import defaults
 from calibrant.errors import CalibrantError
 from calibrant.reports.verdict import Risk
 from calibrant.scoring.inflation_findings import Sampling
@@ -169,7 +170,7 @@ class Config(_Strict):
     risk: Risk = "medium"
     junit: str = USUAL_REPORTS[0]
     markdown: str = USUAL_REPORTS[1]
-    sign_offs: str = "calibrant-sign-offs.json"
+    sign_offs: str = defaults.SIGN_OFFS
     webhook: str | None = Field(None, repr=False)
     checks: dict[str, Check] = Field(min_length=1)
 

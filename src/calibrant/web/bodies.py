@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from calibrant import defaults
 from calibrant.oversight.review.decisions import LONGEST_NAME, LONGEST_REASON
 from calibrant.oversight.review.views import ItemView
 from calibrant.oversight.status import JudgeStatus
@@ -39,7 +40,7 @@ class Rows(_Body):
         examples=[[{"confidence": 0.9, "correct": True, "judge": "grader"}]],
     )
     risk: Risk = "medium"
-    max_ece: float = 0.05
+    max_ece: float = defaults.MAX_ECE
     target_accuracy: float | None = None
     threshold: float | None = None
     scale: Name | None = None
