@@ -17,6 +17,7 @@ from calibrant.llm.runner import Runner
 from calibrant.llm.usage import OnProgress
 from calibrant.reports.report import plain
 from calibrant.reports.verdict import MAX_UNUSABLE_SHARE, Risk, worst
+from calibrant.reports.wording import percent
 from calibrant.scoring.align_report import AlignReport, Plan
 from calibrant.scoring.alignment import Aligned, Alignment
 from calibrant.scoring.held_out import smallest_gain
@@ -212,7 +213,7 @@ def _finished(report: AlignReport, aligned: Aligned, *, was_given: bool) -> Alig
         reasons += [f"The judge with your examples: {why}" for why in test.aligned.reasons]
     if exceeds(report.unusable_rows / report.rows, MAX_UNUSABLE_SHARE):
         verdict = worst((verdict, "inconclusive"))
-        reasons.append("Over 5% of the human-scored rows are unusable.")
+        reasons.append(f"Over {percent(MAX_UNUSABLE_SHARE)} of the human-scored rows are unusable.")
     cut_short = (
         ["Fewer candidates were tried, to keep within --max-cost."] if aligned.was_cut_short else []
     )

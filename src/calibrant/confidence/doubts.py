@@ -37,7 +37,8 @@ def find_doubts(group: LoggedGroup, coverage: Coverage) -> Iterator[Doubt]:
         )
     if exceeds(group.unusable_share, MAX_UNUSABLE_SHARE):
         yield Doubt(
-            f"{group.unusable_share:.1%} of its rows may be unusable; a pass allows 5%.",
+            f"{group.unusable_share:.1%} of its rows may be unusable; a pass allows "
+            f"{percent(MAX_UNUSABLE_SHARE)}.",
             "Mend the rows that were left out, and audit again.",
             exceeds(group.unusable_share - group.unrated_share, MAX_UNUSABLE_SHARE),
         )
