@@ -93,7 +93,7 @@ def _why_none(cuts: Cuts, target: float) -> str:
     fewest, rows = fewest_rows_to_certify(target), cuts.accepted.effective_rows
     if rows[-1] < fewest:
         return f"Showing {exact_percent(target)} takes at least {fewest} labelled rows, all right."
-    best = int(np.where(rows >= min(fewest, rows[-1]), cuts.accepted.accuracy, -1).argmax())
+    best = int(np.where(rows >= fewest, cuts.accepted.accuracy, -1).argmax())
     accuracy = cuts.accepted.accuracy[best]
     found = f"At best, answers at {cut(cuts.threshold[best])} or above were {accuracy:.1%} right"
     if accuracy <= target:

@@ -189,14 +189,14 @@ class Runner:
         where = "" if self._has_store else " in this process, as there is no store"
         return f"Stopped at {done:,} of {total:,}. Running the same again resumes{where}."
 
-    def preview(self, questions: Iterable[Question[Any]], *, reusing: bool = True) -> Preview:
-        return preview(self.model, self.ledger if reusing else None, questions)
+    def preview(self, questions: Iterable[Question[Any]]) -> Preview:
+        return preview(self.model, self.ledger, questions)
 
     def expected_cost(self, questions: Sequence[Question[Any]], *, new: bool = False) -> float:
         """For planning under a cap. With `new`, as if no reply to these were stored."""
         if self.budget.cap is None or not questions:
             return 0.0
-        found = self.preview(questions, reusing=not new)
+        found = preview(self.model, None if new else self.ledger, questions)
         so_far = self.budget.spent / self._meter.calls if self._meter.calls else 0.0
         return max(found.cost or 0.0, found.calls * so_far)
 

@@ -81,8 +81,7 @@ class Meter:
         self.cost: float | None = 0.0
 
     def count(self, call: Call, *, reused: bool, batched: bool = False) -> None:
-        if call.reply is None:
-            return
+        """For a call that got a reply."""
         self._versions.update(filter(None, [call.model_version]))
         self._parameters[call.parameters] += 1
         self._second_tries += call.attempt > 1

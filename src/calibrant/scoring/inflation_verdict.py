@@ -50,7 +50,7 @@ def with_verdict(
         *_doubts(found, group.unusable_share),
         *_lost_classes(group, scale),
         *_signal(found, scale),
-        *_rates(found, scale, limits),
+        *_rates(found, limits),
         _bias(found, scale, limits),
         *_categories(found, scale, limits),
     ]
@@ -141,7 +141,7 @@ def _bias(found: GroupInflation, scale: ScoreScale, limits: Limits) -> _Finding:
     return replace(finding, advice=advice.get(finding.verdict, ""))
 
 
-def _rates(found: GroupInflation, scale: ScoreScale, limits: Limits) -> Iterator[_Finding]:
+def _rates(found: GroupInflation, limits: Limits) -> Iterator[_Finding]:
     if found.human_passes is None:
         return
     classes = (
