@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
-from calibrant.confidence.findings import Bin, Direction, Flag, Region, Severity
+from calibrant.confidence.findings import Bin, BinDiagnosis, Direction, Flag, Region, Severity
 from calibrant.reports.wording import counted, percent
 from calibrant.stats.arrays import Floats
 from calibrant.stats.binning import Binning
@@ -41,19 +41,15 @@ def make_bins(curve: Curve, traffic: Floats, binning: Binning) -> tuple[Bin, ...
         coverage = rows / total if total else None
         if not rows:
             bins.append(Bin(*place, coverage, None, None, None, None))
-        elif not reaches(abs(gap), GAP):
-            bins.append(
-                Bin(*place, coverage, confidence, Estimate(*accuracy), gap, "well-calibrated")
-            )
-        elif gap > 0:
-            bins.append(
-                Bin(*place, coverage, confidence, Estimate(*accuracy), gap, "overconfident")
-            )
         else:
-            bins.append(
-                Bin(*place, coverage, confidence, Estimate(*accuracy), gap, "underconfident")
-            )
+            bins.append(Bin(*place, coverage, confidence, Estimate(*accuracy), gap, _named(gap)))
     return tuple(bins)
+
+
+def _named(gap: float) -> BinDiagnosis:
+    if not reaches(abs(gap), GAP):
+        return "well-calibrated"
+    return "overconfident" if gap > 0 else "underconfident"
 
 
 def certain_gap(bin_: Bin) -> float:

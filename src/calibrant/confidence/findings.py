@@ -11,6 +11,7 @@ from calibrant.stats.estimate import Estimate
 
 Severity = Literal["low", "medium", "high"]
 Direction = Literal["overconfidence", "underconfidence"]
+BinDiagnosis = Literal["overconfident", "underconfident", "well-calibrated"]
 PrimaryIssue = Literal["overconfidence", "underconfidence", "mixed", "none"]
 Calibration = Literal["well-calibrated", "moderately miscalibrated", "severely miscalibrated"]
 Urgency = Literal["none", "low", "medium", "high", "critical"]
@@ -30,7 +31,7 @@ class Bin:
     accuracy: Estimate | None
     gap: float | None
     """Confidence minus accuracy."""
-    diagnosis: Literal["overconfident", "underconfident", "well-calibrated"] | None
+    diagnosis: BinDiagnosis | None
 
 
 @dataclass(frozen=True, slots=True)
