@@ -2,23 +2,20 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
 from calibrant import defaults
-from calibrant.api.audit import audit
 from calibrant.api.baselines import Reference, save_as_baseline
 from calibrant.api.recording import Recorder
+from calibrant.api.trace_wording import wording_report
 from calibrant.errors import CalibrantError
 from calibrant.llm.calling import Calling, refuse_without_model, split_options
 from calibrant.llm.usage import OnProgress
 from calibrant.oversight.review.sign_offs import read_sign_offs
 from calibrant.reports.verdict import Risk
 from calibrant.store.database import Location
-from calibrant.traces.expression import read_expression
-from calibrant.traces.log import TraceColumns, TraceLog
-from calibrant.traces.phrase_outcomes import outcomes_of, phrase_outcomes
+from calibrant.traces.log import TraceColumns
 from calibrant.traces.reading import read_traces
 from calibrant.traces.report import TraceReport
 
@@ -125,24 +122,3 @@ def trace(
     if save_baseline and own:
         save_as_baseline(save_baseline, own.to_json(), verdict=report.verdict, gate=gate)
     return report
-
-
-def wording_report(log: TraceLog, kind: type[TraceReport] = TraceReport) -> TraceReport:
-    results = tuple(map(read_expression, log.traces))
-    report = kind(
-        traces=results, files=log.files, data_quality_issues=log.issues, reading=log.reading
-    )
-    outcomes = outcomes_of(log.traces, results)
-    if all(each.correct is None for each in outcomes):
-        return report
-    names = [
-        "id",
-        "item_id",
-        "confidence",
-        "correct",
-        *(["model"] if any(each.model for each in outcomes) else []),
-    ]
-    columns = {name: [getattr(each, name) for each in outcomes] for name in names}
-    return replace(
-        report, phrases=phrase_outcomes(outcomes), wording_audit=audit(columns, scale="0-1")
-    )

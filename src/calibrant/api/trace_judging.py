@@ -10,7 +10,7 @@ from typing import Any
 from calibrant.api.baselines import BaselineSearch, Reference
 from calibrant.api.recording import Recorder, baseline_attachment
 from calibrant.api.runs import stored_report
-from calibrant.api.trace import wording_report
+from calibrant.api.trace_wording import wording_report
 from calibrant.llm.model import Model
 from calibrant.llm.runner import Runner
 from calibrant.llm.usage import OnProgress
