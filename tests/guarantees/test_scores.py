@@ -12,7 +12,7 @@ import calibrant
 from calibrant.inputs.score_scale import ScoreScale
 from calibrant.inputs.scored_groups import ScoredGroup
 from calibrant.scoring.inflation_figures import measure_group
-from calibrant.scoring.inflation_findings import InflationSettings
+from calibrant.scoring.inflation_settings import InflationSettings
 from calibrant.scoring.sampling import as_drawn
 from calibrant.stats.pairs import Pairs
 from calibrant.stats.true_mean import Unlabelled

@@ -21,7 +21,8 @@ from calibrant.reports.wording import percent
 from calibrant.scoring.align_report import AlignReport, Plan
 from calibrant.scoring.alignment import Aligned, Alignment
 from calibrant.scoring.held_out import smallest_gain
-from calibrant.scoring.inflation_findings import FEWEST_LABELS, InflationSettings
+from calibrant.scoring.inflation_findings import FEWEST_LABELS
+from calibrant.scoring.inflation_settings import InflationSettings
 from calibrant.scoring.items import ItemColumns, ItemReader
 from calibrant.scoring.judge import Judge
 from calibrant.scoring.judge_file import RubricSource, judge_file_text, load_judge

@@ -116,7 +116,7 @@ def _audit(files: list[str], given: dict[str, Any]) -> Work:
 
 def _inflation(files: list[str], given: dict[str, Any]) -> Work:
     from calibrant.api.inflation import ScoreReading, run_inflation, score_options
-    from calibrant.scoring.inflation_findings import InflationSettings
+    from calibrant.scoring.inflation_settings import InflationSettings
 
     options = score_options(
         given.get("human_score"), **_among(given, ScoreReading.__optional_keys__)
@@ -136,7 +136,7 @@ def _inflation(files: list[str], given: dict[str, Any]) -> Work:
 
 def _align(files: list[str], given: dict[str, Any]) -> Work:
     from calibrant.api.align import AlignJob
-    from calibrant.scoring.inflation_findings import InflationSettings
+    from calibrant.scoring.inflation_settings import InflationSettings
     from calibrant.scoring.items import ItemColumns
     from calibrant.scoring.judge_file import load_judge
 

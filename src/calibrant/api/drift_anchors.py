@@ -20,7 +20,7 @@ from calibrant.oversight.drift.verdicts import version_name, without_first_look
 from calibrant.reports.report import headline
 from calibrant.reports.verdict import MAX_UNUSABLE_SHARE
 from calibrant.reports.wording import counted
-from calibrant.scoring.inflation_findings import InflationSettings
+from calibrant.scoring.inflation_settings import InflationSettings
 from calibrant.scoring.items import ItemColumns, ItemReader
 from calibrant.scoring.judge import Judge
 from calibrant.scoring.score_baseline import SavedScores, ScoreBaseline

@@ -27,8 +27,8 @@ from calibrant.reports.report import plain
 from calibrant.reports.verdict import Risk
 from calibrant.saved_files import is_saved_by_calibrant
 from calibrant.scoring.inflation_figures import measure_group
-from calibrant.scoring.inflation_findings import InflationSettings, Sampling
 from calibrant.scoring.inflation_report import InflationReport
+from calibrant.scoring.inflation_settings import InflationSettings, Sampling
 from calibrant.scoring.score_baseline import SavedScores, ScoreBaseline
 from calibrant.scoring.score_comparison import ScoreComparison, compare_scores, no_baseline
 from calibrant.stats.parallel import map_large

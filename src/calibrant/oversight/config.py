@@ -18,7 +18,7 @@ from pydantic import (
 from calibrant import defaults
 from calibrant.errors import CalibrantError
 from calibrant.reports.verdict import Risk
-from calibrant.scoring.inflation_findings import Sampling
+from calibrant.scoring.inflation_settings import Sampling
 from calibrant.settings_files import first_error, nearest, read_settings
 from calibrant.stats.binning import Closed
 

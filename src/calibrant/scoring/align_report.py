@@ -21,8 +21,9 @@ from calibrant.saved_files import write_text
 from calibrant.scoring.align_description import example_sections, held_out_blocks, trial_table
 from calibrant.scoring.examples import Example
 from calibrant.scoring.held_out import HeldOutTest
-from calibrant.scoring.inflation_findings import GroupInflation, Limits
+from calibrant.scoring.inflation_findings import GroupInflation
 from calibrant.scoring.inflation_report import score_headline
+from calibrant.scoring.inflation_settings import Limits
 from calibrant.scoring.search import Trial
 from calibrant.store.records import Headline
 

@@ -11,7 +11,7 @@ from calibrant.llm.runner import Runner
 from calibrant.llm.usage import Preview
 from calibrant.scoring.bench import Bench, Scores
 from calibrant.scoring.held_out import HeldOutTest, held_out_test
-from calibrant.scoring.inflation_findings import Limits
+from calibrant.scoring.inflation_settings import Limits
 from calibrant.scoring.judge import Judge
 from calibrant.scoring.judge_file import calibrated
 from calibrant.scoring.mining import Miner

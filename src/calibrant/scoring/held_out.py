@@ -13,7 +13,8 @@ from calibrant.reports.verdict import MAX_UNUSABLE_SHARE
 from calibrant.reports.wording import percent, points, signed_interval
 from calibrant.scoring.bench import Scores
 from calibrant.scoring.inflation_figures import measure_group
-from calibrant.scoring.inflation_findings import GroupInflation, Limits
+from calibrant.scoring.inflation_findings import GroupInflation
+from calibrant.scoring.inflation_settings import Limits
 from calibrant.scoring.labelled import Labelled
 from calibrant.scoring.score_comparison import changes
 from calibrant.scoring.splitting import Family, rows_of

@@ -16,8 +16,8 @@ from calibrant.scoring.inflation_findings import (
     Distributions,
     Errors,
     GroupInflation,
-    Limits,
 )
+from calibrant.scoring.inflation_settings import Limits
 from calibrant.scoring.inflation_verdict import with_verdict
 from calibrant.scoring.sampling import Drawn, as_drawn
 from calibrant.stats import agreement

@@ -23,7 +23,8 @@ from calibrant.reports.verdict import Verdict, worst
 from calibrant.reports.wording import group_name, of_files
 from calibrant.scoring.corrections import GroupCorrection, ScoreCorrection
 from calibrant.scoring.inflation_description import fleet_table, group_answer, group_blocks, ranked
-from calibrant.scoring.inflation_findings import GroupInflation, Limits
+from calibrant.scoring.inflation_findings import GroupInflation
+from calibrant.scoring.inflation_settings import Limits
 from calibrant.scoring.score_comparison import ScoreComparison
 from calibrant.store.records import Figure, Headline
 

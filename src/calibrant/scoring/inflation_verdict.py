@@ -23,7 +23,8 @@ from calibrant.reports.wording import (
     points,
     roughly,
 )
-from calibrant.scoring.inflation_findings import FEWEST_LABELS, GroupInflation, Limits
+from calibrant.scoring.inflation_findings import FEWEST_LABELS, GroupInflation
+from calibrant.scoring.inflation_settings import Limits
 from calibrant.stats.estimate import Estimate, exceeds
 from calibrant.stats.pairs import magnitude
 

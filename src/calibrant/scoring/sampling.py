@@ -7,7 +7,8 @@ import numpy as np
 
 from calibrant.inputs.score_scale import ScoreScale
 from calibrant.reports.verdict import MAX_UNUSABLE_SHARE
-from calibrant.scoring.inflation_findings import Design, Sampling
+from calibrant.scoring.inflation_findings import Design
+from calibrant.scoring.inflation_settings import Sampling
 from calibrant.stats.arrays import Floats, Indices
 from calibrant.stats.estimate import Estimate
 from calibrant.stats.pairs import Pairs, clipped, levels_of
