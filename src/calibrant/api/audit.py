@@ -23,7 +23,11 @@ from calibrant.inputs.workspace import Progress, Workspace
 from calibrant.llm.calling import Calling, refuse_without_model, split_options
 from calibrant.llm.usage import OnProgress
 from calibrant.oversight.review.from_answers import AuditRows, pick_rows
-from calibrant.oversight.review.from_audit import Thresholds, audit_docket, thresholds_by_judge
+from calibrant.oversight.review.from_audit import (
+    AcceptThresholds,
+    audit_docket,
+    thresholds_by_judge,
+)
 from calibrant.oversight.review.settling import thresholds_in_force
 from calibrant.reports.verdict import Risk
 from calibrant.saved_files import read_file, read_text
@@ -201,7 +205,7 @@ def run_audit(
         return recorder.save(report, noted, dataset, attached, ledger, docket), own
 
 
-def _thresholds_in(baseline: str | None) -> dict[str, Thresholds]:
+def _thresholds_in(baseline: str | None) -> dict[str, AcceptThresholds]:
     if baseline and is_file(baseline):
         with suppress(CalibrantError):  # there is none yet
             return Baseline.parse(read_file(Path(baseline)), baseline).accept_thresholds
@@ -209,8 +213,8 @@ def _thresholds_in(baseline: str | None) -> dict[str, Thresholds]:
 
 
 def _thresholds_in_force(
-    recorder: Recorder, in_baseline: dict[str, Thresholds], judge: str, name: str
-) -> Thresholds:
+    recorder: Recorder, in_baseline: dict[str, AcceptThresholds], judge: str, name: str
+) -> AcceptThresholds:
     of_baseline = in_baseline.get(name, {})
     stream = Stream(judge, "audit", recorder.check or "")
     latest = recorder.consult(lambda store: store.standings.latest(stream))

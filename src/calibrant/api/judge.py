@@ -19,7 +19,7 @@ from calibrant.llm.runner import Runner
 from calibrant.llm.usage import OnProgress
 from calibrant.oversight.review.from_judging import judge_docket
 from calibrant.scoring.items import ItemColumns, ItemReader
-from calibrant.scoring.judge_file import RubricSource, load_judge, standing
+from calibrant.scoring.judge_file import RubricSource, calibration_in_force, load_judge
 from calibrant.scoring.judge_report import JudgeReport
 from calibrant.scoring.scoring_run import ScoringRun
 from calibrant.stats.sample_sizes import checked_power
@@ -101,7 +101,7 @@ def judge(
             reader,
             scorer,
             judge_id,
-            standing(scorer, called.name, called.place),
+            calibration_in_force(scorer, called.name, called.place),
             tolerance,
             workspace,
         )

@@ -81,7 +81,7 @@ class Recorder:
         return rulings_of([*(stored or ()), *self.sign_offs])
 
     def consult(self, ask: Callable[[Store], Found]) -> Found | None:
-        """A store that cannot be read may hold a rejection, so a check stops there."""
+        """A store that cannot be read may hold a rejection, so a recorded check stops there."""
         if self.store is None:
             return None
         try:

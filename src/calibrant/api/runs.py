@@ -101,7 +101,7 @@ class History:
             return store.pins()
 
     def baseline(self, run: str) -> str:
-        """The text of a baseline file for an audit."""
+        """The text of the run's baseline file, if its kind keeps one."""
         with Store(self._location) as store:
             return store.content(store.find(run), "baseline").decode()
 

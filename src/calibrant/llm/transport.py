@@ -43,7 +43,7 @@ def back_off(failures: int) -> float:
     return wait * random.uniform(0.5, 1)
 
 
-def can_pass(fault: CallError) -> bool:
+def is_temporary(fault: CallError) -> bool:
     """The same request may fare better later."""
     return fault.kind in _TRIES
 

@@ -85,7 +85,7 @@ def calibrated(
     return replace(judge, calibration=Calibration(_hash(tied), recommended, *tied))  # type: ignore[arg-type]
 
 
-def standing(judge: Judge, model: str, endpoint: str) -> tuple[str | None, str | None]:
+def calibration_in_force(judge: Judge, model: str, endpoint: str) -> tuple[str | None, str | None]:
     """The judge's calibration id if it holds for this prompt and model, and any warning."""
     if not (made := judge.calibration):
         return None, None

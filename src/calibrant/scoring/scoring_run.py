@@ -27,13 +27,13 @@ class ScoringRun:
         reader: ItemReader,
         judge: Judge,
         judge_id: str,
-        standing: tuple[str | None, str | None],
+        calibration: tuple[str | None, str | None],
         tolerance: float,
         workspace: Workspace,
     ) -> None:
         """Reads all of the input, so that a fault in it shows before anything is spent."""
         self._reader, self._judge, self._judge_id = reader, judge, judge_id
-        (self._calibration_id, self._warning), self._tolerance = standing, tolerance
+        (self._calibration_id, self._warning), self._tolerance = calibration, tolerance
         self._waiting, self._done = RowSpool(workspace), RowSpool(workspace)
         self._replies = RowSpool(workspace)
         self._items: dict[int, JudgedItem] = {}

@@ -16,7 +16,7 @@ from calibrant.llm.exchange import CallError, DeferredError, Feature, Request
 from calibrant.llm.ledger import Ledger
 from calibrant.llm.prices import BATCH_SHARE
 from calibrant.llm.sdk import SdkAdapter
-from calibrant.llm.transport import Delivery, Transport, can_pass
+from calibrant.llm.transport import Delivery, Transport, is_temporary
 from calibrant.llm.tries import Tries
 from calibrant.store.batches import Slot
 
@@ -111,7 +111,7 @@ class Batcher:
             return
         dialect = self._transport.dialect_for(request.task)
         tries = self._tries.setdefault(slot.request, Tries(dialect))
-        if not tries.go_on(fault, _features(slot.features), _TRIES if can_pass(fault) else 1):
+        if not tries.go_on(fault, _features(slot.features), _TRIES if is_temporary(fault) else 1):
             self._give_up(slot.request, fault)
 
     def _give_up(self, key: str, fault: CallError) -> None:

@@ -17,7 +17,7 @@ from calibrant.oversight.review.from_answers import AuditRows, ask_about_rows
 from calibrant.reports.wording import counted, cut, group_name, with_interval
 from calibrant.store.review_records import Docket, Priority, hash_of
 
-Thresholds = dict[str, float | None]
+AcceptThresholds = dict[str, float | None]
 _GROUPS_SHOWN = 50
 
 
@@ -26,7 +26,7 @@ def audit_docket(
     rows: AuditRows,
     dataset: str,
     dataset_hash: str,
-    in_force: Callable[[str, str], Thresholds],
+    in_force: Callable[[str, str], AcceptThresholds],
 ) -> Docket:
     """`in_force` gives a judge's earlier thresholds, by its name in a store and in a baseline."""
     dockets, settings = [], report.settings
@@ -35,7 +35,7 @@ def audit_docket(
         hashes = version_hash(versions), _findings_hash(groups, dataset_hash)
         _ask_sign_off(asking, groups, hashes, dataset)
         now = _accept_thresholds(groups)
-        before: Thresholds = {}
+        before: AcceptThresholds = {}
         if settings.risk == "high":
             before = in_force(judge, judge_of(groups[0].key) or "")
             _ask_about_thresholds(asking, before, now, hashes)
@@ -55,11 +55,11 @@ def audit_docket(
     return joined(dockets)
 
 
-def thresholds_by_judge(groups: Sequence[GroupAudit]) -> dict[str, Thresholds]:
+def thresholds_by_judge(groups: Sequence[GroupAudit]) -> dict[str, AcceptThresholds]:
     return {judge: _accept_thresholds(own) for judge, own in by_judge(groups, "").items()}
 
 
-def _accept_thresholds(groups: Sequence[GroupAudit]) -> Thresholds:
+def _accept_thresholds(groups: Sequence[GroupAudit]) -> AcceptThresholds:
     """By names that a new version leaves as they are, unless it stands beside the old one."""
     left_out = () if len({version_of(group.key) for group in groups}) > 1 else VERSIONS
     return {
@@ -108,7 +108,10 @@ def _ask_sign_off(
 
 
 def _ask_about_thresholds(
-    asking: Asking, before: Mapping[str, float | None], now: Thresholds, hashes: tuple[str, str]
+    asking: Asking,
+    before: Mapping[str, float | None],
+    now: AcceptThresholds,
+    hashes: tuple[str, str],
 ) -> None:
     changes = [
         [name, *("none" if each is None else cut(each) for each in (before.get(name), value))]
