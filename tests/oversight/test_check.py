@@ -215,3 +215,23 @@ def test_a_failed_delivery_is_reported_and_changes_no_verdict(
     assert (result.status, len(hook[1])) == (3, attempts)
     assert "not delivered" in result.err
     assert "s3cret" not in result.out + result.err
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "check -o calibrant-sign-offs.json",
+        "check --markdown trace.md",
+        "trace trace.md --sign-offs calibrant-sign-offs.json -o calibrant-sign-offs.json",
+    ],
+)
+def test_a_report_never_takes_the_place_of_what_is_read(command, line):
+    Path("calibrant.toml").write_text(
+        '[checks.a]\nkind="trace"\ndata="trace.md"\nmodel="python/j.py:j"'
+    )
+    kept = [Path("trace.md"), Path("calibrant-sign-offs.json")]
+    for path in kept:
+        path.write_text("Kept.")
+    done = command(*line.split())
+    assert (done.status, "would be overwritten" in done.err) == (2, True)
+    assert [path.read_text() for path in kept] == ["Kept."] * 2

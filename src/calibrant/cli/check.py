@@ -56,11 +56,12 @@ def check(
         == click.core.ParameterSource.DEFAULT
     ):
         settings["store"] = config.parent / settings["store"]
-    # If the configuration is wrong, an earlier pass must not be left for CI to publish.
-    for earlier in (junit, markdown, *(config.parent / name for name in USUAL_REPORTS)):
-        if earlier and earlier.suffix in (".xml", ".md") and earlier.is_file():
-            earlier.unlink()
-    loaded = load_config(config)
+    _remove_earlier(*(config.parent / name for name in USUAL_REPORTS))
+    try:
+        loaded = load_config(config)
+    except CalibrantError:
+        _remove_earlier(junit, markdown)
+        raise
     junit, markdown = (
         junit or config.parent / loaded.junit,
         markdown or config.parent / loaded.markdown,
@@ -68,8 +69,9 @@ def check(
     inputs = [name for entry in loaded.checks.values() for name in entry.files]
     protect_inputs(
         [output, junit, markdown, settings["bundle"]],
-        [config, *(beside(config, name) for name in inputs)],
+        [config, *(beside(config, name) for name in (*inputs, loaded.sign_offs))],
     )
+    _remove_earlier(junit, markdown)
     with reading_progress() as progress, call_progress() as on_progress:
         report = calibrant.check(config, progress=progress, on_progress=on_progress, **settings)
     deliver(report, format, output, details=details)
@@ -81,6 +83,13 @@ def check(
         note(line)
     note_alert(report.alert)
     return CANNOT_FINISH if errors and report.verdict != "fail" else exit_status(report)
+
+
+def _remove_earlier(*reports: Path | None) -> None:
+    """If this check cannot finish, an earlier pass must not be left for CI to publish."""
+    for report in reports:
+        if report and report.suffix in (".xml", ".md") and report.is_file():
+            report.unlink()
 
 
 @click.command()

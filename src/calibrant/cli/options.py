@@ -172,7 +172,7 @@ def refuse_others_with_apply(files: Sequence[str], allowed: Sequence[str]) -> No
         source = context.get_parameter_source(option.name or "")
         is_allowed = option.name in ("files", "saved", "output", "store", "record", *allowed)
         if source == click.core.ParameterSource.COMMANDLINE and not is_allowed:
-            raise click.UsageError(f"{option.opts[-1]} is for fitting a map, not for --apply.")
+            raise click.UsageError(f"{option.opts[-1]} is for fitting, not for --apply.")
     if len(files) > 1:
         raise click.UsageError("--apply takes one file.")
 

@@ -69,7 +69,8 @@ def trace(
     warranted. It never judges whether the answer is right.
     """
     protect_inputs(
-        [output, settings["save_baseline"]], [*files, settings["golden"], settings["rubric"]]
+        [output, settings["save_baseline"]],
+        [*files, *map(settings.get, ("golden", "rubric", "sign_offs"))],
     )
     protect_inputs([output], [settings["baseline"]])
     use_idle_core(())

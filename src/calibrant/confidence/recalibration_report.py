@@ -21,13 +21,12 @@ from calibrant.reports.document import (
     Charts,
     Column,
     Document,
-    Paragraph,
     Section,
     Series,
     Table,
     numbers,
 )
-from calibrant.reports.fleet import deciding_reasons
+from calibrant.reports.fleet import deciding_reasons, detail_sections
 from calibrant.reports.report import Report, headline
 from calibrant.reports.verdict import WORST_FIRST, Verdict, count_verdicts, worst
 from calibrant.reports.wording import (
@@ -43,7 +42,6 @@ from calibrant.reports.wording import (
 from calibrant.stats.cross_validation import HeldOut
 from calibrant.store.records import Headline
 
-_GROUPS_IN_DETAIL = 100
 _EXAMPLES = np.array([0.1, 0.3, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99, 1.0])
 
 
@@ -116,9 +114,8 @@ class RecalibrationReport(Report):
                 f"With the maps, on held-out rows: {count_verdicts(g.verdict for g in groups)}.",
             ]
             sections = [Section("", [_overview(groups)])]
-            for group in groups[:_GROUPS_IN_DETAIL] if details else ():
-                blocks = [*map(Paragraph, _answer(group)), *_blocks(group)]
-                sections.append(Section(group_name(group.key), blocks, group.verdict, folded=True))
+            each = ((g.key, g.verdict, _answer(g), _blocks(g)) for g in groups)
+            sections += detail_sections(each, len(groups), details=details)
         answer += left_out(self.unusable_rows, self.rows)
         sections.append(
             input_section(
