@@ -6,20 +6,20 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypedDict, Unpack
+from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
 from calibrant.errors import CalibrantError, require
 from calibrant.oversight.review.decisions import by_item, new_decision, rulings_of
 from calibrant.oversight.review.labels import KINDS_FOR, Use, label_rows
-from calibrant.oversight.review.settling import settle_in
-from calibrant.oversight.review.sign_offs import read_sign_offs, write_sign_offs
 from calibrant.oversight.review.views import ItemView
-from calibrant.reports.settlement import Settlement
 from calibrant.saved_files import Pathlike
 from calibrant.store.database import DEFAULT_FOLDER, Location
 from calibrant.store.queue import ItemFilter
 from calibrant.store.review_records import Decision
 from calibrant.store.store import Store
+
+if TYPE_CHECKING:
+    from calibrant.reports.settlement import Settlement
 
 REVIEWER_VARIABLE = "CALIBRANT_REVIEWER"
 
@@ -81,7 +81,7 @@ class ReviewQueue:
         with Store(self._location) as store:
             return decide(store, item, answer, self.reviewer, reason, score)
 
-    def settlement(self, run: str) -> Settlement:
+    def settlement(self, run: str) -> "Settlement":
         """Where a run stands now: its verdict after review, and the tests of its samples."""
         with Store(self._location) as store:
             return settlement(store, store.find(run).id)
@@ -117,6 +117,8 @@ class ReviewQueue:
         self, path: Pathlike, *, reasons: bool = False, **filters: Unpack[ItemFilters]
     ) -> int:
         """Add decisions to a file to commit, and count the new ones. Reasons may quote a row."""
+        from calibrant.oversight.review.sign_offs import write_sign_offs
+
         with Store(self._location) as store:
             decisions: Iterable[Decision] = store.queue.decisions()
             if any(filters.values()):
@@ -126,6 +128,8 @@ class ReviewQueue:
 
     def import_decisions(self, source: Any) -> int:
         """Take in all of a filled-in sheet or a sign-off file, or none. Counts the new ones."""
+        from calibrant.oversight.review.sign_offs import read_sign_offs
+
         is_path = isinstance(source, str | os.PathLike) and Path(source).is_file()
         if is_path and Path(source).suffix.lower() == ".json":
             signed = read_sign_offs(Path(source))
@@ -178,7 +182,9 @@ def decide(
     return views(store, [decision.item_id], decision.reviewer)[0]
 
 
-def settlement(store: Store, run_id: str) -> Settlement:
+def settlement(store: Store, run_id: str) -> "Settlement":
+    from calibrant.oversight.review.settling import settle_in
+
     return settle_in(store, store.standings.of_run(run_id))
 
 

@@ -2,7 +2,6 @@
 
 import glob
 import os
-import shutil
 import sys
 from collections.abc import Iterable, Sequence
 from itertools import chain
@@ -80,7 +79,9 @@ def deliver(
 
     format = format or (output and format_for(output)) or "text"
     if format == "text" and not output and sys.stdout.isatty():
-        width = shutil.get_terminal_size().columns
+        from shutil import get_terminal_size
+
+        width = get_terminal_size().columns
         emit(terminal.render(report.document(details=details), width=width, colour=_in_colour()))
     else:
         emit(report.render(format, details=details), output)

@@ -1,6 +1,5 @@
 """Progress on standard error: one line that updates in a terminal, a line now and then in a log."""
 
-import shutil
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -25,7 +24,9 @@ def _status_line(seconds_between_log_lines: float) -> Iterator[Callable[..., Non
         if at_once or time.monotonic() - last >= pause:
             last, text = time.monotonic(), line()
             if live:  # a line that wraps cannot be drawn over
-                text = text[: shutil.get_terminal_size().columns - 1]
+                from shutil import get_terminal_size
+
+                text = text[: get_terminal_size().columns - 1]
             width = max(width, len(text))
             print(f"\r{text:{width}}" if live else f"{text}\n", end="", file=sys.stderr, flush=True)
 

@@ -4,9 +4,12 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
 from calibrant.errors import CalibrantError
-from calibrant.inputs.table import Table
+
+if TYPE_CHECKING:
+    from calibrant.inputs.table import Table
 
 LINK = ("link", "source_link", "source_url", "url")
 _LISTED_COLUMNS = 40
@@ -21,7 +24,7 @@ def simplified(name: str) -> str:
     return re.sub(r"[^\w.]|_", "", unicodedata.normalize("NFKC", name).casefold()) or name
 
 
-def find_column(table: Table, name: str) -> str | None:
+def find_column(table: "Table", name: str) -> str | None:
     wanted = simplified(name)
     matches = [column for column in table.columns if simplified(column) == wanted]
     if len(matches) > 1 and matches.count(name) != 1:
@@ -32,7 +35,7 @@ def find_column(table: Table, name: str) -> str | None:
     return name if name in matches else next(iter(matches), None)
 
 
-def require_column(table: Table, names: Sequence[str], option: str) -> str:
+def require_column(table: "Table", names: Sequence[str], option: str) -> str:
     """The column with the first of `names` that the table has."""
     column = first_column(table, names)
     if column is None:
@@ -43,11 +46,11 @@ def require_column(table: Table, names: Sequence[str], option: str) -> str:
     return column
 
 
-def first_column(table: Table, names: Iterable[str]) -> str | None:
+def first_column(table: "Table", names: Iterable[str]) -> str | None:
     return next(filter(None, (find_column(table, name) for name in names)), None)
 
 
-def nested_column(table: Table, names: Iterable[str]) -> str | None:
+def nested_column(table: "Table", names: Iterable[str]) -> str | None:
     """Like `first_column`, but a list or object counts too, though a table lists only leaves."""
     for name in names:
         if column := find_column(table, name):
@@ -59,7 +62,7 @@ def nested_column(table: Table, names: Iterable[str]) -> str | None:
     return None
 
 
-def _missing(table: Table, names: Sequence[str], option: str) -> CalibrantError:
+def _missing(table: "Table", names: Sequence[str], option: str) -> CalibrantError:
     from difflib import get_close_matches
 
     if candidates := table.candidates(option):
