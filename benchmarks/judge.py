@@ -44,15 +44,15 @@ def main(folder: str, url: str) -> None:
         peers.append(("DeepEval's `evaluate`", peer(python, "evaluate"), 2 * IN_FLIGHT))
         peers.append(("DeepEval's metric alone", peer(python, "geval"), 5000))
     ours = cpu_an_item(lambda file: calibrant(file, url), folder, 5000)
-    print(f"| | CPU an item | Calibrant's over it |\n| Calibrant | {ours:.2f} ms | |")
+    print(f"| | CPU an item | ratio |\n| Calibrant | {ours:.2f} ms | |")
     for name, command, many in peers:
         theirs = cpu_an_item(command, folder, many)
-        print(f"| {name} | {theirs:.2f} ms | {ours / theirs:.2f} |", flush=True)
+        print(f"| {name} | {theirs:.2f} ms | {theirs / ours:.2f} |", flush=True)
 
     ours = cpu_an_item(lambda file: [*calibrant(file, url), "--batch"], folder, 20_000)
     theirs = cpu_an_item(peer(sys.executable, "batch", in_flight=1), folder, 20_000)
     print(f"| Calibrant, `--batch` | {ours:.2f} ms | |")
-    print(f"| a bare SDK batch | {theirs:.2f} ms | {ours / theirs:.2f} |")
+    print(f"| a bare SDK batch | {theirs:.2f} ms | {theirs / ours:.2f} |")
 
     print("\n| 100,000 items of | file | peak memory |")
     for characters in (400, 4000):
