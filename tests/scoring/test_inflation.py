@@ -340,3 +340,24 @@ def test_a_long_logs_worst_rows_name_their_own_file(tmp_path, monkeypatch):
         (tmp_path / f"{name}.csv").write_text("\n".join(["id,judge_score,human_score", *rows]))
     [worst] = calibrant.inflation(str(tmp_path / "*.csv")).groups[0].worst_rows
     assert (worst.id, worst.file) == ("b", str(tmp_path / "b.csv"))
+
+
+@pytest.mark.parametrize("trial_rows", [100, 10**6], ids=["unmerged", "merged"])
+def test_a_long_log_of_continuous_scores_has_the_figures_of_a_short_one(monkeypatch, trial_rows):
+    rng = np.random.default_rng(0)
+    human = rng.integers(1, 6, 3000).astype(float)
+    rows = {
+        "id": np.arange(3000),
+        "judge_score": (human + rng.normal(0.3, 0.6, 3000)).clip(0.99, 5),
+        "human_score": np.where(rng.random(3000) < 0.5, human, np.nan),
+    }
+    short = calibrant.inflation(rows, scale="1-5")
+    monkeypatch.setattr("calibrant.inputs.score_scan.LONG_LOG", 10)
+    monkeypatch.setattr("calibrant.inputs.score_scan._TRIAL_ROWS", trial_rows)
+    long = calibrant.inflation(rows, scale="1-5")
+
+    def figures(report):
+        means = (report.bias.low, report.corrected_mean.high, report.correction.corrected.mae)
+        return report.n, report.unusable, report.spearman, report.distributions.shift, *means
+
+    assert figures(long) == pytest.approx(figures(short))

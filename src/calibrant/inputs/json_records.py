@@ -71,7 +71,7 @@ class JsonTable(Table):
 
     @property
     def _arguments(self) -> str:
-        # Each thread's buffer is twice this, and a small one stays in the processor's cache.
+        # It sets the size of DuckDB's buffers, and small ones are scanned faster.
         has_short_lines = self._lines and self._text.longest_line < limits.MEGABYTE // 2
         largest = limits.MEGABYTE if has_short_lines else limits.LINE_BYTES
         return f"""{path_literal(self._text.path)}, format = '{self._layout}',

@@ -131,7 +131,7 @@ def as_text(cell: object) -> str | None:
     if cell is None or isinstance(cell, str):
         return cell
     if type(cell) in (bool, int) or (type(cell) is float and math.isfinite(cell)):
-        return repr(cell).lower()  # as JSON has it, in a fifth of the time
+        return repr(cell).lower()  # as JSON has it, without setting up an encoder
     return ENCODER.encode(cell)
 
 

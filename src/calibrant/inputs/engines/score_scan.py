@@ -38,10 +38,8 @@ class EngineScoreScan(ScoreScan):
         # Counting filled cells reads few columns, and settles it for most logs.
         [table], [parts] = self.query.cells.tables, self.query.layout.parts.columns
         humans = {part: name for part, name in parts.items() if part.startswith("human_")}
-        filled, cells = (
-            " + ".join(f"count({p})" for p in humans),
-            table.select(humans, numbered=False),
-        )
+        filled = " + ".join(f"count({part})" for part in humans)
+        cells = table.select(humans, numbered=False)
         if engine.rows(f"SELECT {filled} FROM ({cells})")[0][0] <= LABELLED_ROWS:
             return
         [(labelled,)] = engine.rows(f"SELECT count(*) FROM ({rows}) WHERE {self._is_labelled}")
