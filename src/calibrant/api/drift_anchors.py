@@ -1,6 +1,5 @@
 """One look at a judge: its anchors scored afresh, against the looks before."""
 
-import json
 from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
@@ -8,6 +7,7 @@ from typing import Any
 
 from calibrant.api.drift_watching import Watching
 from calibrant.api.recording import baseline_attachment
+from calibrant.api.runs import stored_report
 from calibrant.errors import CalibrantError
 from calibrant.inputs.workspace import Workspace
 from calibrant.keys import judge_key
@@ -136,9 +136,10 @@ class AnchorJob:
 
     def _has_first_look(self, store: Store, state: Watched, earlier: list[Run]) -> bool:
         for run in earlier[:1] or self._runs(store, state, None):
-            watch = json.loads(store.content(run, "report"))["watches"][0]
-            if watch["id"] == state.id:
-                return watch["looks"] == 1 and not watch.get("lost_first_look")
+            report = stored_report(run, store.content(run, "report"))
+            assert isinstance(report, DriftReport)
+            if (watch := report.watches[0]).id == state.id:
+                return watch.looks == 1 and not watch.lost_first_look
         return False
 
     def _headline(self, look: Sample, model_version: str | None) -> Headline:

@@ -67,7 +67,7 @@ def as_drawn(
             scale,
         )
     if sampling == "by-human-score" or (
-        sampling == "auto" and _is_balanced(pairs.human, pairs.count)
+        sampling == "auto" and _is_balanced(pairs.human_levels[1], pairs.count)
     ):
         return _by_human_score(pairs, rest, scale)
     if sampling == "by-judge-score":
@@ -89,7 +89,7 @@ def as_drawn(
     ):
         return drawn
     one = _by_judge_score(pairs, rest, scale)
-    if _is_balanced(pairs.judge, pairs.count):
+    if _is_balanced(pairs.judge_levels[1], pairs.count):
         return one
     other = _by_human_score(pairs, rest, scale)
     mean, bias = _hull(one.corrected_mean, other.corrected_mean), _hull(one.bias, other.bias)
@@ -127,9 +127,9 @@ def _strata(
     return rows / np.maximum(labels, 1), float(unlabelled[labels == 0].sum() / rows.sum())
 
 
-def _is_balanced(scores: Floats, count: Floats) -> bool:
+def _is_balanced(level: Indices, count: Floats) -> bool:
     """Equal classes, give or take a row that was lost."""
-    rows = np.bincount(levels_of(scores)[1], count)
+    rows = np.bincount(level, count)
     is_even = np.ptp(rows) <= max(1, 0.04 * rows.mean())
     return bool(1 < len(rows) <= _MOST_CLASSES and rows.min() >= _FEWEST_IN_A_CLASS and is_even)
 

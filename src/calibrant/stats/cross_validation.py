@@ -77,7 +77,8 @@ def choose(folds: Folds, parts: Indices) -> list[Choice]:
     rest = whole[owner] - inner
     usable = folds.has_rows(inner) & folds.has_rows(rest)
     owner, tests = owner[usable], folds.tallies(inner[usable])
-    trains, wholes = folds.tallies(np.vstack((whole, rest[usable]))), folds.tallies(whole)
+    # Each part whole comes first, for the map that is kept.
+    trains = folds.tallies(np.vstack((whole, rest[usable])))
     maps = {method: fit(trains) for method, fit in FITS.items()}
     changes = {
         method: [
@@ -92,7 +93,7 @@ def choose(folds: Folds, parts: Indices) -> list[Choice]:
             return Choice(Map("identity"), {})
         best = min(changes, key=lambda method: changes[method][0][at])
         change, variance = (sums[at] for sums in changes[best])
-        tally = _tally(wholes, at)
+        tally = _tally(trains, at)
         before = brier_score(tally)
         scores = {str(m): before + float(sums[0][at]) / tally.total for m, sums in changes.items()}
         return Choice(maps[best if change + np.sqrt(variance) < 0 else "identity"][at], scores)

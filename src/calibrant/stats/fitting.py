@@ -36,6 +36,13 @@ class Tallies(Outcomes):
     def log_odds(self) -> Floats:
         return np.asarray(log_odds(self.confidence, self.margins[:, None]))
 
+    @cached_property
+    def softened(self) -> Floats:
+        """Platt's outcomes, which keep a perfect split finite, as shares of each tally."""
+        rows, accuracy = self.overall.effective_rows, self.overall.accuracy
+        if_right, if_wrong = 1 - 1 / (rows * accuracy + 2), 1 / (rows * (1 - accuracy) + 2)
+        return (self.right * if_right + self.wrong * if_wrong) / self.overall.mass
+
 
 def fit_temperature(tallies: Tallies) -> list[Map]:
     """One factor on the log-odds, by maximum likelihood (Guo et al. 2017, arXiv 1706.04599)."""
@@ -48,7 +55,7 @@ def fit_platt(tallies: Tallies) -> list[Map]:
     """A straight line on the log-odds. Where it would fall, it is level instead."""
     features = np.stack((tallies.log_odds, np.ones_like(tallies.mass)), axis=1)
     lines = _logistic_fit(features, tallies)
-    level = log_odds(_softened(tallies).sum(axis=1, keepdims=True), 1e-15)
+    level = log_odds(tallies.softened.sum(axis=1, keepdims=True), 1e-15)
     lines = np.where(lines[:, :1] < 0, np.hstack((np.zeros_like(level), level)), lines)
     found = zip(lines.tolist(), tallies.margins.tolist(), strict=True)
     return [Map("platt", slope, intercept, margin) for (slope, intercept), margin in found]
@@ -78,16 +85,9 @@ FITS: dict[Method, Callable[[Tallies], list[Map]]] = {
 }
 
 
-def _softened(tallies: Tallies) -> Floats:
-    """Platt's outcomes, which keep a perfect split finite, as shares of each tally."""
-    rows, accuracy = tallies.overall.effective_rows, tallies.overall.accuracy
-    if_right, if_wrong = 1 - 1 / (rows * accuracy + 2), 1 / (rows * (1 - accuracy) + 2)
-    return (tallies.right * if_right + tallies.wrong * if_wrong) / tallies.overall.mass
-
-
 def _logistic_fit(features: Floats, tallies: Tallies) -> Floats:
     """Newton's method. `features` go by tally, then by feature, then by confidence."""
-    share, target = tallies.mass / tallies.overall.mass, _softened(tallies)
+    share, target = tallies.mass / tallies.overall.mass, tallies.softened
 
     def scored(weights: Floats) -> tuple[Floats, Floats]:
         score = np.einsum("tf,tfc->tc", weights, features)
