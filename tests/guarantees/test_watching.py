@@ -35,7 +35,7 @@ def alarms(looks, day):
     return anchor_verdict(watch, needed, ScoreScale(1, 5), **limits).verdict == "fail"
 
 
-@pytest.mark.parametrize("noise", [0.5, 1.0])
+@pytest.mark.parametrize("noise", [0.1, 0.5, 1.0])
 def test_a_steady_judge_raises_a_false_alarm_in_at_most_one_history_in_twenty(noise):
     histories = (history(seed, noise) for seed in range(100))
     rate = np.mean([any(alarms(looks, day) for day in range(1, 101)) for looks in histories])

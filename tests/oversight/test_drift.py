@@ -34,7 +34,7 @@ def test_a_judge_that_inflates_from_the_start_is_not_reset_into_a_pass():
 def test_a_judge_that_repeats_itself_builds_no_evidence():
     look()
     slightly = judge_that_adds(1, lambda text: int(text.split()[1]) < 7)
-    assert {look(model=slightly).verdict for _ in range(12)} == {"pass"}
+    assert {look(model=slightly).verdict for _ in range(30)} == {"pass"}
 
 
 def test_anchors_are_pinned_in_any_order_and_never_ones_in_the_prompt():
