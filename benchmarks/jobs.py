@@ -11,6 +11,7 @@ from simulated_logs import CONTINUOUS, ID, LONG_TEXT, MANY_COLUMNS, PARAGRAPHS, 
 
 HERE, MILLION, SMALL = Path(__file__).parent.resolve(), 1_000_000, 100
 JUDGE = f"--model python/{HERE}/instant_judge.py:"
+FORMATS = ("text", "json", "markdown", "junit", "html")
 _BASICS = "import click, sqlite3, json, dataclasses"
 _NUMERICS = f"{_BASICS}, numpy, duckdb, scipy.special"
 _PYDANTIC = f"{_NUMERICS}, asyncio; from pydantic import BaseModel"
@@ -69,7 +70,7 @@ def trace(name, more="", rows=SMALL, beside="a bare read", steps=3):
 
 
 def in_each_format(name, **input):
-    for format in ("text", "json", "markdown", "junit", "html"):
+    for format in FORMATS:
         beside = "with Jinja" if format == "html" else "numerics"
         yield Job(f"`{name}`, as {format}", f"{name} FILE --format {format}", beside, **input)
 
@@ -116,8 +117,7 @@ LARGE_JOBS = [
     audit("44 columns", 2 * MILLION, leading=ID + MANY_COLUMNS),
     audit("2 KB of quoted text a row", 400_000, beside="those, C reader", leading=ID + LONG_TEXT),
     audit("the same on 9 lines", 400_000, beside="those, C reader", leading=ID + PARAGRAPHS),
-    audit("5,000 groups, as text", MILLION, judges=5000),
-    audit("5,000 groups, as html", MILLION, more="--format html", judges=5000),
+    *(audit(f"5,000 groups, as {f}", MILLION, more=f"--format {f}", judges=5000) for f in FORMATS),
     harness("promptfoo log", harness_logs.promptfoo, 100_000),
     harness("DeepEval log", harness_logs.deepeval, 100_000),
     harness("Inspect .json", harness_logs.inspect, 50_000, "json", "scores.qa.value"),
@@ -156,4 +156,8 @@ LARGE_JOBS = [
         logs.answers,
         20_000,
     ),
+    Job(
+        "`align`, an instant model", f"align FILE {JUDGE}scores", "a bare read", logs.answers, 5000
+    ),
+    Job("`drift`, many anchors", f"drift FILE {JUDGE}scores", "a bare read", logs.answers, 5000),
 ]
